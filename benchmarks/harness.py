@@ -1,0 +1,58 @@
+"""What the benchmarks share: data, timing and tables."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+from typing import TypeVar
+from unittest.mock import patch
+
+import numpy as np
+from PIL import Image
+from threadpoolctl import threadpool_limits
+
+Result = TypeVar("Result")
+
+
+def benchmark_image(name: str) -> np.ndarray:
+    """An image or cube of the papers, from the folder that PATCHSCOPE_DATA names."""
+    if "PATCHSCOPE_DATA" not in os.environ:
+        raise SystemExit("Set PATCHSCOPE_DATA to the folder of benchmark images: see docs/benchmarks.md.")
+    path = Path(os.environ["PATCHSCOPE_DATA"], "images", name)
+    return np.load(path) if path.suffix == ".npy" else np.asarray(Image.open(path))
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Hold Patchscope, BLAS and OpenMP to one thread."""
+    with patch.dict(os.environ, OMP_NUM_THREADS="1"), threadpool_limits(1):
+        yield
+
+
+def on_one_thread(work: Callable[[], Result], repeats: int = 1) -> tuple[Result, float]:
+    """The result, and the median CPU seconds on one thread."""
+    with one_thread():
+        return _timed(work, repeats, time.process_time)
+
+
+def on_all_cores(work: Callable[[], Result], repeats: int = 1) -> tuple[Result, float]:
+    """The result, and the median wall seconds with default threading."""
+    return _timed(work, repeats, time.perf_counter)
+
+
+def _timed(work: Callable[[], Result], repeats: int, clock: Callable[[], float]) -> tuple[Result, float]:
+    seconds = []
+    for _ in range(repeats):
+        start = clock()
+        result = work()
+        seconds.append(clock() - start)
+    return result, median(seconds)
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a Markdown table, row by row as the rows are measured."""
+    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)

@@ -1,0 +1,20 @@
+"""The one error that bad input raises, and the checks that every entry point shares."""
+
+from collections.abc import Collection
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message names the cause and the remedy."""
+
+
+def require_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} cannot be {value!r}. Choose one of: {', '.join(choices)}.")
+
+
+def require_whole(name: str, value: object, least: int, most: int | None = None) -> None:
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not whole or value < least or (most is not None and value > most):  # type: ignore[operator]
+        allowed = f"at least {least}" if most is None else f"from {least} to {most}"
+        raise InputError(f"{name} cannot be {value!r}. Give a whole number, {allowed}.")

@@ -1,0 +1,87 @@
+"""What counts as an image, and the one scale on which its values are judged."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from patchcore.errors import InputError
+
+# The share of values left out at each end of the range: more than a sensor's hot pixels, less than a subject.
+TAIL = 0.001
+# A flat field with a few outliers has no robust range; float rounding must not pass for one.
+COINCIDENT = 1e-12
+
+
+def as_image(image: ArrayLike, observed: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return an image as (H, W, C) without copying it, and its mask of the same shape, or None if complete.
+
+    `observed` is (H, W) or the image's shape, nonzero where a value is known. NaN and infinity are missing.
+    """
+    pixels = np.asarray(image)
+    if pixels.ndim not in (2, 3) or pixels.size == 0:
+        raise InputError(f"An array of shape {pixels.shape} is no image. Give (H, W) or (H, W, bands).")
+    if pixels.dtype.kind not in "buif":
+        raise InputError(f"Values of type {pixels.dtype} are no pixels. Give real numbers.")
+    pixels = np.atleast_3d(pixels.view(np.uint8) if pixels.dtype == bool else pixels)
+    known = None if observed is None else _as_mask(observed, pixels.shape)
+    if np.ma.is_masked(image):
+        unmasked = ~np.atleast_3d(np.ma.getmaskarray(image))
+        known = unmasked if known is None else known & unmasked
+    if pixels.dtype.kind == "f" and not (finite := np.isfinite(pixels)).all():
+        known = finite if known is None else known & finite
+    if known is not None and not known.any():
+        raise InputError("No pixel is observed. Check the mask: it may need inverting.")
+    return pixels, None if known is None or known.all() else known
+
+
+def _as_mask(observed: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
+    mask = np.asarray(observed)
+    if mask.shape not in (shape, shape[:2], (*shape[:2], 1)):
+        raise InputError(
+            f"The mask has shape {mask.shape} and the image {shape}. Give a mask of the image's size."
+        )
+    return np.broadcast_to(np.atleast_3d(mask.astype(bool, copy=False)), shape)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The affine map between a file's units and the working range, where most values lie in 0..1."""
+
+    low: float
+    span: float
+
+    @classmethod
+    def of(cls, pixels: np.ndarray, observed: np.ndarray | None = None) -> "Scale":
+        """The range from the 0.1th to the 99.9th percentile; minimum to maximum where those coincide."""
+        values = pixels.flatten() if observed is None else pixels[observed]
+        cut = min(int(np.ceil(TAIL * values.size)), (values.size - 1) // 2)
+        low, high = _order_statistics(values, cut)
+        if high - low <= COINCIDENT * abs(high):
+            low, high = float(values.min()), float(values.max())
+        return cls(low, high - low or 1.0)
+
+    def to_unit(self, values: np.ndarray, dtype: DTypeLike = np.float32) -> np.ndarray:
+        """Map to the working range. The offset goes first, in float64, so that it costs no precision."""
+        unit = np.empty(values.shape, dtype)
+        rows = max(1, 2**18 * len(values) // max(values.size, 1))
+        for start in range(0, len(values), rows):
+            part = slice(start, start + rows)
+            unit[part] = np.subtract(values[part], self.low, dtype=np.float64) / self.span
+        return unit
+
+    def from_unit(self, unit: np.ndarray, dtype: DTypeLike = np.float64) -> np.ndarray:
+        values = np.multiply(unit, self.span, dtype=dtype)
+        values += self.low
+        return values
+
+
+def _order_statistics(values: np.ndarray, cut: int) -> tuple[float, float]:
+    """The values `cut` places from each end of the sorted order. Reorders `values`."""
+    if values.dtype.itemsize == 1:
+        values.sort(kind="stable")  # a radix sort: NumPy has no fast partition for bytes
+        return float(values[cut]), float(values[-1 - cut])
+    values.partition(cut)
+    low = float(values[cut])
+    values.partition(values.size - 1 - cut)
+    return low, float(values[-1 - cut])

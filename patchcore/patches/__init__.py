@@ -1,0 +1,1 @@
+"""Patches: where they are, how they are sampled, compared and folded back."""

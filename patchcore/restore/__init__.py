@@ -1,0 +1,1 @@
+"""Degradations, the methods that undo them, and measures of quality."""

@@ -1,0 +1,40 @@
+"""What restoring an image and learning a dictionary return."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+Method = Literal["groups", "bpfa", "ksvd", "mod", "dct"]
+Effort = Literal["fast", "normal", "best"]
+
+
+@dataclass(frozen=True, eq=False)
+class Dictionary:
+    """Atoms learned from an image, the most used first."""
+
+    atoms: np.ndarray
+    """(K, d), each of unit length."""
+    patch_shape: tuple[int, int, int]
+    """An atom as a picture: (size, size, bands)."""
+    usage: np.ndarray
+    """(K,): the share of patches that use each atom; for BPFA the posterior mean of πₖ."""
+    atoms_per_patch: np.ndarray
+    """Entry j is the share of patches that use exactly j atoms."""
+    sigma_trace: np.ndarray
+    """The noise level at each sweep or iteration, in the image's units."""
+    in_use_trace: np.ndarray
+    """The number of atoms in use at each sweep or iteration."""
+
+
+@dataclass(frozen=True, eq=False)
+class Restoration:
+    """A restored image, as floats in its input's shape and units."""
+
+    image: np.ndarray
+    sigma: float
+    """The noise level that was given or inferred, in the image's units."""
+    method: Method
+    spread: np.ndarray | None = None
+    """BPFA's posterior standard deviation of each value."""
+    dictionary: Dictionary | None = None

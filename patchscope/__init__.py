@@ -1,0 +1,1 @@
+"""Everything in Patchscope that touches the outside."""
