@@ -1,0 +1,102 @@
+"""Seeded noise and masks, for experiments on an image whose truth is known."""
+
+from collections.abc import Callable
+from numbers import Real
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.ndimage import distance_transform_edt
+
+from patchcore.errors import InputError, require_choice, require_whole
+from patchcore.image import as_image
+from patchcore.restore.lettering import GLYPH_HEIGHT, text_line
+from patchcore.restore.problem import PATCH
+
+MaskKind = Literal["pixels", "values", "lines", "text", "blocks"]
+
+# Pixels of the image's shorter side for each pixel of a stroke's width: about a dozen lines fill a page.
+PIXELS_PER_STROKE = 128
+# The share of a page that closely set lines cover. Beyond it the letters grow bolder.
+TEXT_COVER = 0.25
+LINE_HEIGHT = GLYPH_HEIGHT + 2
+
+
+def add_noise(image: ArrayLike, sigma: float, seed: int = 0) -> np.ndarray:
+    """Add white Gaussian noise of standard deviation `sigma`, in the image's units, without clipping."""
+    pixels, _ = as_image(image)
+    require_noise_level(sigma)
+    require_whole("seed", seed, 0)
+    noisy = np.random.default_rng(seed).normal(0, sigma, pixels.shape)
+    noisy += pixels
+    return noisy.reshape(np.shape(image))
+
+
+def require_noise_level(sigma: object) -> None:
+    if not isinstance(sigma, Real) or not 0 <= float(sigma) < np.inf:
+        raise InputError(f"sigma cannot be {sigma!r}. Give a number, 0 or more, in the image's units.")
+
+
+def make_mask(shape: tuple[int, ...], kind: MaskKind, observed_share: float, seed: int = 0) -> np.ndarray:
+    """A bool array of `shape`, True where observed. Only "values" differs from band to band.
+
+    The share is met to the nearest pixel, value, line or block, and roughly for text.
+
+    >>> float(make_mask((10, 10), "lines", 0.3).mean())
+    0.3
+    """
+    require_choice("kind", kind, MASKS)
+    require_whole("seed", seed, 0)
+    if len(shape) not in (2, 3) or min(shape) < 1:
+        raise InputError(f"{shape} is not the shape of an image. Give (H, W) or (H, W, bands).")
+    if not isinstance(observed_share, Real) or not 0 < observed_share <= 1:
+        raise InputError(f"observed_share cannot be {observed_share!r}. Give a share above 0, at most 1.")
+    drawn = tuple(shape if kind == "values" else shape[:2])
+    mask = MASKS[kind](drawn, observed_share, np.random.default_rng(seed))
+    return mask if mask.ndim == len(shape) else np.repeat(mask[..., None], shape[2], axis=2)
+
+
+def _scatter(shape: tuple[int, ...], share: float, rng: np.random.Generator) -> np.ndarray:
+    mask = np.zeros(np.prod(shape), bool)
+    mask[: max(1, round(share * mask.size))] = True
+    rng.shuffle(mask)
+    return mask.reshape(shape)
+
+
+def _lines(shape: tuple[int, ...], share: float, rng: np.random.Generator) -> np.ndarray:
+    return np.repeat(_scatter((shape[0], 1), share, rng), shape[1], axis=1)
+
+
+def _blocks(shape: tuple[int, ...], share: float, rng: np.random.Generator) -> np.ndarray:
+    """Squares twice as wide as a patch, or a quarter of a small image."""
+    side = max(1, min(2 * PATCH, min(shape) // 4))
+    return _enlarge(_scatter(tuple(-(-length // side) for length in shape), share, rng), side, shape)
+
+
+def _text(shape: tuple[int, ...], share: float, rng: np.random.Generator) -> np.ndarray:
+    stroke = max(1, round(min(shape) / PIXELS_PER_STROKE))
+    height, width = (-(-length // stroke) for length in shape)
+    page = np.zeros((height + LINE_HEIGHT, width), bool)
+    lines = int(np.ceil(max(1, height // LINE_HEIGHT) * min(1, (1 - share) / TEXT_COVER)))
+    for line in range(lines):
+        top = max(0, int((line + 0.5) * height / lines - GLYPH_HEIGHT / 2))
+        page[top : top + GLYPH_HEIGHT] = text_line(width, rng)
+    blank = ~_enlarge(page, stroke, shape)
+    if blank.mean() <= share:
+        return blank
+    distance = distance_transform_edt(blank)
+    levels, counts = np.unique(distance, return_counts=True)
+    return distance >= levels[np.abs(np.cumsum(counts[::-1])[::-1] / distance.size - share).argmin()]
+
+
+def _enlarge(cells: np.ndarray, side: int, shape: tuple[int, ...]) -> np.ndarray:
+    return cells[np.ix_(np.arange(shape[0]) // side, np.arange(shape[1]) // side)]
+
+
+MASKS: dict[str, Callable[[tuple[int, ...], float, np.random.Generator], np.ndarray]] = {
+    "pixels": _scatter,
+    "values": _scatter,
+    "lines": _lines,
+    "text": _text,
+    "blocks": _blocks,
+}

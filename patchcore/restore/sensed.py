@@ -1,0 +1,90 @@
+"""Measurements as a problem on the working range, with the linear estimate that every method starts from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from patchcore.image import COINCIDENT, Scale
+from patchcore.progress import Callback, Progress
+from patchcore.restore.problem import COLOUR_BANDS, PATCH
+from patchcore.restore.result import Effort
+from patchcore.restore.sensing import Measurements, from_blocks, pixels_of
+from patchcore.restore.tiles import Tile, Window, map_tiles
+
+# Correlation in photographs falls about exponentially with distance, over several blocks' width.
+CORRELATION_LENGTH = 20.0
+# Neighbouring bands share most of their detail.
+BAND_CORRELATION = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class SensingProblem:
+    measurements: Measurements
+    scale: Scale
+    start: np.ndarray
+    """(8·rows, 8·columns, C) float32: the posterior mean under one smooth Gaussian prior for all blocks."""
+    effort: Effort
+    seed: int
+
+    def equations(self, blocks: Window) -> tuple[np.ndarray, np.ndarray]:
+        """Q and y with Q x = y for each band x of each block in a window, on the working range, in float32.
+
+        They say what the measurements say, but the rows of each Q are orthonormal.
+        Q is (rows, columns, C, per_block, 64) and y is (rows, columns, C, per_block).
+        """
+        projections, values = _centred(self.measurements, blocks, self.scale.low)
+        whiten = np.linalg.inv(np.linalg.cholesky(projections @ projections.mT))
+        values = np.matvec(whiten, values / self.scale.span)
+        return (whiten @ projections).astype(np.float32), values.astype(np.float32)
+
+
+def pose(measurements: Measurements, effort: Effort, seed: int, progress: Callback) -> SensingProblem:
+    """Find the image's range from its linear estimate. That of a constant image is 0 throughout."""
+    rows, columns, bands, _ = measurements.values.shape
+    level = _mean_level(measurements, progress)
+
+    def estimate(chunk: Tile) -> np.ndarray:
+        projections, values = _centred(measurements, chunk.core, level)
+        triples = (slice(band, band + COLOUR_BANDS) for band in range(0, bands, COLOUR_BANDS))
+        means = [_posterior_mean(projections[:, :, triple], values[:, :, triple]) for triple in triples]
+        return from_blocks(np.concatenate(means, axis=2))
+
+    start = np.empty((rows * PATCH, columns * PATCH, bands))
+    for chunk, part in map_tiles(estimate, measurements.chunks(), progress, Progress(0, "Linear estimate")):
+        start[pixels_of(chunk.core)] = part
+    if np.ptp(start) <= COINCIDENT * abs(level):
+        start[:] = 0
+    start += level
+    scale = Scale.of(start)
+    return SensingProblem(measurements, scale, scale.to_unit(start), effort, seed)
+
+
+def _mean_level(measurements: Measurements, progress: Callback) -> float:
+    """The constant image that fits best. It moves with the image's offset, so what is left does not."""
+    fit = energy = 0.0
+    for chunk in measurements.chunks():
+        response = measurements.projections(chunk.core).sum(axis=-1, dtype=np.float64)
+        fit += np.sum(response * measurements.values[chunk.core])
+        energy += np.sum(response**2)
+        progress(Progress(0, "Linear estimate"))
+    return float(fit / energy)
+
+
+def _centred(measurements: Measurements, blocks: Window, level: float) -> tuple[np.ndarray, np.ndarray]:
+    """Φ, and the measurements of the image less `level`, in float64."""
+    projections = measurements.projections(blocks).astype(np.float64)
+    return projections, measurements.values[blocks] - level * projections.sum(axis=-1)
+
+
+def _posterior_mean(projections: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Σ Φᵀ (Φ Σ Φᵀ)⁻¹ y, where Σ is the product of a covariance between bands and one between places."""
+    *grid, bands, count, _ = projections.shape
+    places = np.indices((PATCH, PATCH)).reshape(2, -1).T
+    in_space = np.exp(-cdist(places, places) / CORRELATION_LENGTH)
+    in_bands = BAND_CORRELATION + (1 - BAND_CORRELATION) * np.eye(bands)
+    stacked = projections.reshape(*grid, bands * count, -1)
+    spread = stacked @ in_space
+    gram = spread @ stacked.mT * np.kron(in_bands, np.ones((count, count)))
+    weights = np.linalg.solve(gram, values.reshape(*grid, -1, 1)).reshape(values.shape)
+    return in_bands @ np.vecmat(weights, spread.reshape(projections.shape))

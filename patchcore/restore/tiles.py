@@ -1,0 +1,57 @@
+"""Large images in pieces, on threads."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TypeVar
+
+from patchcore.progress import Callback, Progress
+from patchcore.threads import ordered_map
+
+Result = TypeVar("Result")
+Window = tuple[slice, slice]
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A part of an image. The cores of all tiles cover it exactly once."""
+
+    core: Window
+    padded: Window
+    """The core and its margin, as far as the image reaches."""
+
+    @property
+    def inner(self) -> Window:
+        """Where the core lies within the padded window."""
+        rows, columns = (
+            slice(core.start - padded.start, core.stop - padded.start)
+            for core, padded in zip(self.core, self.padded, strict=True)
+        )
+        return rows, columns
+
+
+def tiles(shape: tuple[int, ...], side: int, margin: int = 0) -> list[Tile]:
+    """Cut an image into near-equal tiles, at most `side` high and wide before their margins."""
+    return [
+        Tile((rows, columns), (_widen(rows, margin, shape[0]), _widen(columns, margin, shape[1])))
+        for rows in _cuts(shape[0], side)
+        for columns in _cuts(shape[1], side)
+    ]
+
+
+def map_tiles(
+    work: Callable[[Tile], Result], parts: Sequence[Tile], progress: Callback, report: Progress
+) -> Iterator[tuple[Tile, Result]]:
+    """Yield each tile with its result, in order. After each, send `report` with the fraction done."""
+    for done, pair in enumerate(zip(parts, ordered_map(work, parts), strict=True), 1):
+        yield pair
+        progress(Progress(done / len(parts), report.stage, report.preview, report.atoms))
+
+
+def _cuts(length: int, side: int) -> list[slice]:
+    count = -(-length // side)
+    return [slice(*ends) for ends in pairwise(length * index // count for index in range(count + 1))]
+
+
+def _widen(span: slice, margin: int, length: int) -> slice:
+    return slice(max(span.start - margin, 0), min(span.stop + margin, length))
