@@ -1,0 +1,79 @@
+"""The atlas: the effective dimension that a click would find, at every place of a grid."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from patchcore.errors import require_whole
+from patchcore.models.pca import effective_dimension
+from patchcore.options import Options
+from patchcore.patches.candidates import Scene, candidates_of
+from patchcore.patches.group import find_group
+from patchcore.patches.specimen import Box, Specimen
+from patchcore.progress import Callback, Progress, silent
+from patchcore.threads import ordered_map
+
+# The windows of a block of places overlap, so their patches are sampled once, up to this many values.
+BLOCK_VALUES = 8_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Atlas:
+    dimensions: np.ndarray
+    """(rows, columns), NaN where a click would find no group."""
+    x: np.ndarray
+    y: np.ndarray
+    """The places: the middles of cells of `step` pixels, which start at the image's corner."""
+    step: int
+
+
+def map_dimensions(
+    image: ArrayLike | Specimen,
+    step: int = 16,
+    *,
+    observed: ArrayLike | None = None,
+    progress: Callback = silent,
+    **options: Any,
+) -> Atlas:
+    """`explore(image, at, **options).pca.dimension` on a grid. The previews are the dimensions so far."""
+    require_whole("step", step, 1)
+    settings = Options(**options)
+    specimen = image if isinstance(image, Specimen) else Specimen.of(image, observed)
+    height, width, channels = specimen.pixels.shape
+    x, y = (np.minimum(np.arange(0, length, step) + step // 2, length - 1) for length in (width, height))
+    side = _places_per_side(settings, channels, step)
+    blocks = list(product(*([slice(i, i + side) for i in range(0, len(axis), side)] for axis in (y, x))))
+    dimensions = np.full((len(y), len(x)), np.nan)
+    results = ordered_map(
+        partial(_block, specimen, settings), ((x[columns], y[rows]) for rows, columns in blocks)
+    )
+    for done, (block, found) in enumerate(zip(blocks, results, strict=True), 1):
+        dimensions[block] = found
+        progress(Progress(done / len(blocks), "Mapping dimensions", dimensions))
+    return Atlas(dimensions, x, y, step)
+
+
+def _places_per_side(options: Options, channels: int, step: int) -> int:
+    if options.centers == "harris":
+        return 1  # its threshold belongs to each window
+    pixels = int(np.sqrt(BLOCK_VALUES / channels) / options.patch_size)
+    return int(np.clip((pixels - options.window) // step, 1, 6))
+
+
+def _block(specimen: Specimen, options: Options, places: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    x, y = (axis.tolist() for axis in places)
+    window_at = partial(Box.around, side=options.window, shape=specimen.pixels.shape)
+    union = Box(*window_at((x[0], y[0]))[:2], *window_at((x[-1], y[-1]))[2:])
+    shared = candidates_of(Scene.of(specimen, union, options), options)
+    found = np.full((len(y), len(x)), np.nan)
+    for row, column in np.ndindex(found.shape):
+        at = x[column], y[row]
+        candidates = shared.within(window_at(at))
+        if len(candidates.centers) > 1:
+            group = find_group(candidates, at, options.neighbors, options.mirror)
+            found[row, column] = effective_dimension(group.patches, group.resolution)
+    return found

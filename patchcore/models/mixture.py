@@ -1,0 +1,128 @@
+"""A Gaussian mixture of patches: fitted where the data can support it, described in the full patch space."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from patchcore.errors import InputError, require_choice, require_whole
+from patchcore.lazy import lazy
+from patchcore.models.em import Fits, expectation_maximization, normalized
+from patchcore.models.pca import PCA, fit_pca
+from patchcore.options import MOST_COMPONENTS, MixtureFit
+
+# A few hundred patches can fix several covariances of this size, and not of the patch's own 192.
+SUBSPACE = 8
+RESTARTS = 8
+# Added to each component's covariance, as a share of the group's variance in each direction.
+SHRINKAGE = 0.01
+# The paper's 1e-6 squared gray levels, as a share of a typical group's variance, so that units do not matter.
+PAPER_RIDGE = 1e-8
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """The components in decreasing weight. There may be fewer than were asked for: empty ones are dropped."""
+
+    patches: np.ndarray
+    log_joint: np.ndarray
+    """(K, n): the log of each component's weight times its density at each patch."""
+    resolution: float
+
+    @lazy
+    def responsibilities(self) -> np.ndarray:
+        """(n, K)"""
+        return normalized(self.log_joint)[0].T
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.log_joint.argmax(axis=0)
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self.responsibilities.mean(axis=0)
+
+    @lazy
+    def components(self) -> list[PCA]:
+        """Each Gaussian in the full patch space, from the patches weighted by their responsibilities."""
+        # Patches of no real weight would only add null directions.
+        held = self.responsibilities.T > 1e-6
+        return [
+            fit_pca(self.patches[own], weights[own], self.resolution)
+            for own, weights in zip(held, self.responsibilities.T, strict=True)
+        ]
+
+    def most_probable(self, component: int, count: int) -> np.ndarray:
+        """The indices of the component's own patches at which its density is highest."""
+        own = np.flatnonzero(self.labels == component)
+        return own[np.argsort(-self.log_joint[component, own], kind="stable")[:count]]
+
+
+def fit_mixture(
+    patches: ArrayLike, n_components: int = 2, seed: int = 0, fit: MixtureFit = "subspace"
+) -> Mixture:
+    """Fit (n, d) patches by EM. `fit="paper"` runs it as printed: once, from random patches, in all dimensions.
+
+    >>> fit_mixture([[0.0], [0.1], [0.2], [9.0], [9.1]]).labels
+    array([0, 0, 0, 1, 1])
+    """
+    points = np.asarray(patches, dtype=np.float64)
+    if points.ndim != 2 or points.size == 0 or not np.isfinite(points).all():
+        raise InputError(f"Patches of shape {points.shape} cannot be fitted. Give (n, d) finite values.")
+    require_whole("n_components", n_components, 1, MOST_COMPONENTS)
+    require_whole("seed", seed, 0)
+    require_choice("fit", fit, get_args(MixtureFit))
+    return mixture_of(points, fit_pca(points), n_components, seed, fit)
+
+
+def mixture_of(
+    patches: np.ndarray, pca: PCA, n_components: int, seed: int, fit: MixtureFit, resolution: float = 0.0
+) -> Mixture:
+    """`fit_mixture`, for patches whose PCA is known."""
+    if len(pca.variances) == 0:
+        return Mixture(patches, np.zeros((1, len(patches))), resolution)
+    fits = (fit_in_subspace if fit == "subspace" else fit_as_in_paper)(
+        pca.project(patches), n_components, seed
+    )
+    best = np.argmax(fits.log_likelihood)
+    log_joint = fits.log_joint[best, fits.alive[best]]
+    return Mixture(
+        patches, log_joint[np.argsort(-normalized(log_joint)[0].sum(axis=1), kind="stable")], resolution
+    )
+
+
+def fit_in_subspace(scores: np.ndarray, n_components: int, seed: int) -> Fits:
+    """EM on the leading principal scores, from several k-means++ starts."""
+    leading = scores[:, :SUBSPACE]
+    labels = _initial_labels(leading, n_components, RESTARTS if n_components > 1 else 1, seed, spread=True)
+    return expectation_maximization(
+        leading / leading.std(axis=0), labels, ridge=SHRINKAGE, tolerance=1e-3, least_members=2
+    )
+
+
+def fit_as_in_paper(scores: np.ndarray, n_components: int, seed: int) -> Fits:
+    """EM on all the scores. The null directions that these leave out favour no component."""
+    points = scores / scores.std()
+    labels = _initial_labels(points, n_components, 1, seed, spread=False)
+    return expectation_maximization(points, labels, ridge=PAPER_RIDGE, tolerance=1e-6, least_members=1)
+
+
+def _initial_labels(points: np.ndarray, count: int, starts: int, seed: int, *, spread: bool) -> np.ndarray:
+    """(starts, n): each point goes to the nearest of `count` distinct points, or of as many as there are.
+
+    With `spread`, a point is drawn in proportion to its squared distance from those before (k-means++).
+    """
+    draws = np.random.default_rng(seed).random((count, starts, 1))
+    odds = np.ones((starts, len(points)))
+    nearest = np.full(odds.shape, np.inf)
+    labels = np.zeros(odds.shape, np.intp)
+    for label, draw in enumerate(draws):
+        cumulative = odds.cumsum(axis=1)
+        chosen = (cumulative < draw * cumulative[:, -1:]).sum(axis=1)
+        differences = points - points[chosen, None]
+        squared = np.vecdot(differences, differences)
+        labels[squared < nearest] = label
+        nearest = np.minimum(nearest, squared)
+        odds = nearest if spread else (nearest > 0).astype(np.float64)
+    return labels

@@ -1,0 +1,108 @@
+"""Principal components (Algorithm 7), and the Gaussian that they describe."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import eigh
+
+EFFECTIVE_SHARE = 0.95
+# Below this share of the largest eigenvalue, a direction is the eigensolver's rounding.
+NULL_SHARE = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class PCA:
+    """Only the r directions in which the patches really vary are kept: at most n − 1, none for equal patches."""
+
+    mean: np.ndarray
+    """(d,)"""
+    variances: np.ndarray
+    """(r,), decreasing. The covariance is divided by n, as in the paper."""
+    components: np.ndarray
+    """(r, d), orthonormal."""
+
+    @property
+    def std(self) -> float:
+        """The paper's normalised standard deviation, √(trace C / d)."""
+        return float(np.sqrt(self.variances.sum() / self.mean.size))
+
+    @property
+    def cumulative(self) -> np.ndarray:
+        """(r,): the share of the variance that the first components hold."""
+        return np.cumsum(self.variances) / self.variances.sum()
+
+    @property
+    def dimension(self) -> int:
+        """The effective dimension: how many components hold 95% of the variance."""
+        return _holding_most(self.variances)
+
+    def project(self, patches: np.ndarray) -> np.ndarray:
+        """(n, d) -> (n, r) scores."""
+        return (patches - self.mean) @ self.components.T
+
+    def rebuild(self, patch: np.ndarray, count: int) -> np.ndarray:
+        """A patch from the mean and its first `count` scores."""
+        return self.mean + self.project(patch)[:count] @ self.components[:count]
+
+    def sample(self, count: int, seed: int = 0) -> np.ndarray:
+        """(count, d) patches drawn from the Gaussian."""
+        scores = np.random.default_rng(seed).standard_normal((len(self.variances), count)).T
+        return self.mean + (scores * np.sqrt(self.variances)) @ self.components
+
+
+def fit_pca(patches: np.ndarray, weights: np.ndarray | None = None, resolution: float = 0.0) -> PCA:
+    """The PCA of (n, d) patches, optionally weighted. A spread below `resolution` counts as none.
+
+    >>> fit_pca(np.array([[0.0, 1.0], [4.0, 1.0]])).variances
+    array([4.])
+    """
+    mean, centered = _centered(patches, weights)
+    variances, vectors = np.linalg.eigh(_smaller_product(centered))
+    variances = _real(variances, resolution)
+    components = vectors[:, ::-1][:, : len(variances)].T
+    if len(centered) < mean.size:
+        components = components @ centered / np.sqrt(variances)[:, None]
+    # An eigenvector's sign is arbitrary; a fixed weighting picks one that rounding does not flip.
+    signs = np.where(components @ np.sqrt(np.arange(1, mean.size + 1)) < 0, -1.0, 1.0)
+    return PCA(mean, variances, components * signs[:, None])
+
+
+def effective_dimension(patches: np.ndarray, resolution: float = 0.0) -> int:
+    """`fit_pca(patches).dimension`, at a third of the cost: without the eigenvectors."""
+    return _holding_most(_real(np.linalg.eigvalsh(_smaller_product(_centered(patches, None)[1])), resolution))
+
+
+def leading_scores(patches: np.ndarray, count: int, resolution: float = 0.0) -> np.ndarray:
+    """The first `count` columns of `fit_pca(patches).project(patches)`, each up to a factor, at half the cost."""
+    centered = _centered(patches, None)[1]
+    product = _smaller_product(centered)
+    variances, vectors = eigh(product, subset_by_index=(max(len(product) - count, 0), len(product) - 1))
+    vectors = vectors[:, ::-1][:, : len(_real(variances, resolution))]
+    return vectors if len(centered) < centered.shape[1] else centered @ vectors
+
+
+def _centered(patches: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """The mean, and rows X such that XᵀX is the covariance."""
+    shares = np.full(len(patches), 1 / len(patches)) if weights is None else weights / weights.sum()
+    # Taking one patch off first makes equal patches exactly zero, on any offset.
+    origin = patches[np.argmax(shares)].astype(np.float64)
+    centered = patches - origin
+    shift = shares @ centered
+    centered -= shift
+    centered *= np.sqrt(shares)[:, None]
+    return origin + shift, centered
+
+
+def _smaller_product(rows: np.ndarray) -> np.ndarray:
+    """XᵀX or XXᵀ: they have the same nonzero eigenvalues."""
+    return rows @ rows.T if len(rows) < rows.shape[1] else rows.T @ rows
+
+
+def _real(ascending: np.ndarray, resolution: float) -> np.ndarray:
+    return ascending[ascending > max(NULL_SHARE * ascending[-1], resolution**2)][::-1]
+
+
+def _holding_most(variances: np.ndarray) -> int:
+    if len(variances) == 0:
+        return 0
+    return int(np.searchsorted(np.cumsum(variances), EFFECTIVE_SHARE * variances.sum())) + 1

@@ -1,0 +1,120 @@
+"""A test of Gaussianity that allows for overlapping patches and for their selection by distance.
+
+Given the moduli of its Fourier transform, a stationary Gaussian field has uniformly random phases. So if the
+window is such a field, it is no different from copies of itself with new phases, whatever is then computed
+from them. Each copy goes through the explorer's own extraction and search, and the group is ranked among them.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+from scipy import fft
+
+from patchcore.models.normality import anderson_darling, standardized
+from patchcore.models.pca import leading_scores
+from patchcore.patches.candidates import Scene, candidates_of
+from patchcore.patches.group import LEAST_PATCHES, Group, find_group
+from patchcore.progress import Callback, Progress, silent
+
+# The components that the paper examines.
+TESTED_COMPONENTS = 9
+# With 99 surrogates the p-value resolves 0.01.
+MOST_SURROGATES = 99
+# Once this many are as far from Gaussian as the group, p ≥ 0.1 is settled (Besag and Clifford, 1991).
+ENOUGH_EXCEEDING = 10
+# A picture of fewer would say little.
+LEAST_SURROGATES = 19
+
+
+@dataclass(frozen=True, eq=False)
+class SurrogateTest:
+    statistic: float
+    """The group's mean Anderson-Darling A² over its first nine principal components."""
+    surrogates: np.ndarray
+    """The same figure for each Gaussian surrogate of the window."""
+    example: Group
+    """The group found in the first surrogate."""
+
+    @property
+    def p_value(self) -> float:
+        exceeding = np.flatnonzero(self.surrogates >= self.statistic)
+        if len(exceeding) >= ENOUGH_EXCEEDING:
+            return ENOUGH_EXCEEDING / (int(exceeding[ENOUGH_EXCEEDING - 1]) + 1)
+        return (len(exceeding) + 1) / (len(self.surrogates) + 1)
+
+    @property
+    def departure(self) -> float:
+        """How many times further from Gaussian the group is than a typical surrogate."""
+        return self.statistic / float(np.median(self.surrogates))
+
+
+def surrogate_test(
+    group: Group, at: tuple[int, int], seed: int = 0, progress: Callback = silent
+) -> SurrogateTest | None:
+    """Rank the group among its surrogates; None if the window is too small or flat to yield enough of them."""
+    statistic = _departure(group)
+    if statistic is None:
+        return None
+    figures: list[float] = []
+    example = None
+    for scene in islice(surrogate_scenes(group.candidates.scene, seed), 2 * MOST_SURROGATES):
+        progress(Progress(len(figures) / MOST_SURROGATES, "Simulating Gaussian windows"))
+        twin = _same_selection(scene, group, at)
+        if twin is None or (figure := _departure(twin)) is None:
+            continue
+        figures.append(figure)
+        example = example or twin
+        settled = sum(figure >= statistic for figure in figures) >= ENOUGH_EXCEEDING
+        if len(figures) >= (LEAST_SURROGATES if settled else MOST_SURROGATES):
+            break
+    return None if example is None else SurrogateTest(statistic, np.array(figures), example)
+
+
+def surrogate_scenes(scene: Scene, seed: int) -> Iterator[Scene]:
+    """Endless copies of a scene with random Fourier phases, the same for all channels."""
+    rng = np.random.default_rng(seed)
+    shape = scene.pixels.shape[:2]
+    trend = _border_trend(scene.pixels)
+    spectrum = fft.rfft2(scene.pixels - trend, axes=(0, 1))
+    while True:
+        phases = fft.rfft2(rng.standard_normal(shape))
+        phases /= np.abs(phases)
+        phases[0, 0] = 1
+        yield replace(scene, pixels=trend + fft.irfft2(spectrum * phases[..., None], shape, axes=(0, 1)))
+
+
+def _border_trend(pixels: np.ndarray) -> np.ndarray:
+    """The smooth part of Moisan's periodic plus smooth decomposition (2011).
+
+    The Fourier transform sees a jump between opposite borders, which new phases would spread as streaks.
+    """
+    jumps = np.zeros_like(pixels)
+    jumps[0], jumps[-1] = pixels[-1] - pixels[0], pixels[0] - pixels[-1]
+    jumps[:, 0] += pixels[:, -1] - pixels[:, 0]
+    jumps[:, -1] += pixels[:, 0] - pixels[:, -1]
+    height, width = pixels.shape[:2]
+    laplacian = (
+        2 * np.cos(2 * np.pi * fft.fftfreq(height))[:, None] + 2 * np.cos(2 * np.pi * fft.rfftfreq(width)) - 4
+    )
+    laplacian[0, 0] = np.inf
+    return fft.irfft2(fft.rfft2(jumps, axes=(0, 1)) / laplacian[..., None], (height, width), axes=(0, 1))
+
+
+def _same_selection(scene: Scene, group: Group, at: tuple[int, int]) -> Group | None:
+    options = group.candidates.options
+    candidates = candidates_of(scene, options)
+    if len(candidates.centers) < min(len(group), LEAST_PATCHES) and options.centers == "canny":
+        # New phases spread a lone edge's contrast over the window, until none passes the threshold.
+        candidates = candidates_of(scene, replace(options, canny_threshold=0))
+    if len(candidates.centers) < LEAST_PATCHES:
+        return None
+    return find_group(candidates, at, len(group) - 1, group.mirror)
+
+
+def _departure(group: Group) -> float | None:
+    scores = leading_scores(group.patches, TESTED_COMPONENTS, group.resolution)
+    if len(group) < LEAST_PATCHES or scores.size == 0:
+        return None
+    return float(anderson_darling(standardized(scores)).mean())

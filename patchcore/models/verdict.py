@@ -1,0 +1,145 @@
+"""The paper's four questions about a group, each answered with its figures and in one sentence."""
+
+from math import inf
+
+from patchcore.lazy import lazy
+from patchcore.models.coherence import FURTHEST_RANK, OverlapCurve, overlap_curve
+from patchcore.models.mixture import RESTARTS
+from patchcore.models.pca import PCA
+from patchcore.models.selection import Selection, select_components
+from patchcore.models.surrogates import SurrogateTest, surrogate_test
+from patchcore.patches.group import LEAST_PATCHES, Group
+from patchcore.progress import Callback, silent
+
+SIGNIFICANCE = 0.05
+# Overlap beyond chance. A group cut from a continuous cloud scores about 0.3 to 0.5, a closed cluster 1.
+COHERENCE = [(0.7, "A closed cluster"), (0.25, "Coherent"), (0.1, "Barely coherent"), (-inf, "Not coherent")]
+# Effective dimension as a share of the patch's pixels. Colours add values, but hardly any freedom.
+SPARSE, RICH = 0.1, 1 / 3
+# A significant departure smaller than this multiple of a surrogate's is hard to see in a histogram.
+SLIGHT = 2.0
+
+
+class Verdict:
+    """Each answer is computed on first use. Its figures are None for a group that is not testable."""
+
+    def __init__(self, group: Group, pca: PCA, at: tuple[int, int], seed: int = 0) -> None:
+        self.group, self.pca, self.at, self.seed = group, pca, at, seed
+        self._simulated: list[SurrogateTest | None] = []
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why the group is not testable, if so."""
+        if len(self.pca.variances) == 0:
+            return f"Not testable: all {len(self.group)} patches are identical. Click where the image varies."
+        if len(self.group) < LEAST_PATCHES:
+            return (
+                f"Not testable: the group has {len(self.group)} patches and needs {LEAST_PATCHES}. "
+                "Ask for more neighbours, widen the window, or use all centres."
+            )
+        return None
+
+    @lazy
+    def overlap(self) -> OverlapCurve | None:
+        return None if self.obstacle else overlap_curve(self.group)
+
+    @lazy
+    def selection(self) -> Selection | None:
+        if self.obstacle:
+            return None
+        return select_components(self.pca.project(self.group.patches), self.group.centers, self.seed)
+
+    def simulation(self, progress: Callback = silent) -> SurrogateTest | None:
+        """The calibrated test: the one slow answer, hence its callback. It runs once."""
+        if not self._simulated:
+            self._simulated.append(
+                None if self.obstacle else surrogate_test(self.group, self.at, self.seed, progress)
+            )
+        return self._simulated[0]
+
+    @property
+    def suggested_neighbors(self) -> int | None:
+        return None if self.overlap is None else self.overlap.suggested
+
+    @property
+    def n_components(self) -> int | None:
+        return None if self.selection is None else int(self.selection.kept[self.selection.best])
+
+    @property
+    def p_value(self) -> float | None:
+        test = self.simulation()
+        return None if test is None else test.p_value
+
+    @property
+    def coherence(self) -> str:
+        if self.overlap is None:
+            return str(self.obstacle)
+        curve, last = self.overlap, len(self.group) - 2
+        if last >= len(curve.excess):
+            return (
+                f"Undecided: the group takes {len(self.group)} of the {len(self.group.ranking)} eligible "
+                f"patches, so its lists overlap by necessity, and {_advice(curve)}."
+            )
+        answer = next(words for least, words in COHERENCE if curve.excess[last] >= least)
+        return (
+            f"{answer}: the last patches find {curve.smoothed[last]:.0%} of their own neighbours in the "
+            f"group ({curve.chance[last]:.0%} by chance), and {_advice(curve)}."
+        )
+
+    @property
+    def sparsity(self) -> str:
+        if self.obstacle:
+            return self.obstacle
+        dimension, pixels = self.pca.dimension, self.group.patch_shape[0] ** 2
+        if dimension <= max(1, SPARSE * pixels) and 2 * dimension < len(self.group):
+            answer = "Sparse"
+        elif dimension > RICH * pixels:
+            answer = "Not sparse"
+        else:
+            answer = "Fairly sparse" if 2 * dimension < len(self.group) else "Undecided, in so small a group"
+        holds = "holds" if dimension == 1 else "hold"
+        return f"{answer}: {dimension} of the patch's {self.pca.mean.size} dimensions {holds} 95% of the variance."
+
+    @property
+    def modality(self) -> str:
+        if self.selection is None:
+            return str(self.obstacle)
+        several = self.n_components != 1
+        shown = self.selection.best if several else 1
+        agreeing = self.selection.agreeing[shown]
+        stability = "stable" if 2 * agreeing > RESTARTS else "not stable"
+        stability += f" (found by {agreeing} of {RESTARTS} restarts)"
+        if several:
+            return f"Several Gaussians: {self.n_components} fit best, and that split is {stability}."
+        return f"One Gaussian: no mixture of 2 to 10 fits better, and a forced split in two is {stability}."
+
+    @property
+    def gaussianity(self) -> str:
+        test = self.simulation()
+        if test is None:
+            return self.obstacle or "Not testable: Gaussian windows like this have too few centres. Use all."
+        if test.p_value > SIGNIFICANCE:
+            answer = "Consistent with a Gaussian"
+        else:
+            answer = "Not Gaussian" if test.departure >= SLIGHT else "Not quite Gaussian"
+        relation = "≤" if test.statistic > test.surrogates.max() else "="
+        return (
+            f"{answer} (p {relation} {test.p_value:.2f}): the group departs from normality "
+            f"{test.departure:.1f} times as much as the same selection from a Gaussian texture."
+        )
+
+    @property
+    def sentences(self) -> dict[str, str]:
+        """All four questions, with their answers."""
+        return {
+            "Is the group coherent?": self.coherence,
+            "Is it sparse?": self.sparsity,
+            "One Gaussian or several?": self.modality,
+            "Is it Gaussian?": self.gaussianity,
+        }
+
+
+def _advice(curve: OverlapCurve) -> str:
+    if curve.suggested >= 0.95 * FURTHEST_RANK:
+        return f"this seed has {curve.suggested} real neighbours or more"
+    return f"this seed has about {curve.suggested} real neighbours"

@@ -1,0 +1,64 @@
+"""The explorer's options. The defaults are those of Section 2 of Lisani and Morel, but for the group's size."""
+
+from dataclasses import dataclass, fields
+from typing import Literal, get_args
+
+from patchcore.errors import InputError, require_choice, require_whole
+
+Centers = Literal["canny", "harris", "all"]
+Gradient = Literal["sobel", "scharr", "bilinear"]
+Interpolation = Literal["bilinear", "cubic", "nearest"]
+MixtureFit = Literal["subspace", "paper"]
+
+PATCH_SIZES = (2, 16)
+MOST_COMPONENTS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Extraction:
+    """Which patches are cut from the window, and how (Algorithm 1)."""
+
+    window: int = 100
+    patch_size: int = 8
+    centers: Centers = "canny"
+    canny_threshold: float = 20
+    """In 255ths of the image's range."""
+    gradient: Gradient = "sobel"
+    smooth_gradient: bool = False
+    interpolation: Interpolation = "bilinear"
+    color: bool = True
+    normalize_orientation: bool = True
+    normalize_mean: bool = False
+    normalize_variance: bool = False
+
+    def __post_init__(self) -> None:
+        require_whole("window", self.window, 1)
+        require_whole("patch_size", self.patch_size, *PATCH_SIZES)
+        require_choice("centers", self.centers, get_args(Centers))
+        require_choice("gradient", self.gradient, get_args(Gradient))
+        require_choice("interpolation", self.interpolation, get_args(Interpolation))
+        if not self.canny_threshold >= 0:
+            raise InputError(f"canny_threshold cannot be {self.canny_threshold!r}. Give 0 or more.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(Extraction):
+    """The extraction, and how the group is chosen and modelled."""
+
+    neighbors: int = 199
+    mirror: bool = False
+    n_components: int = 2
+    mixture_fit: MixtureFit = "subspace"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_whole("neighbors", self.neighbors, 1)
+        require_whole("n_components", self.n_components, 1, MOST_COMPONENTS)
+        require_choice("mixture_fit", self.mixture_fit, get_args(MixtureFit))
+        require_whole("seed", self.seed, 0)
+
+    @property
+    def extraction(self) -> Extraction:
+        """The options on which the candidates depend, and no others: a cache's key."""
+        return Extraction(**{field.name: getattr(self, field.name) for field in fields(Extraction)})

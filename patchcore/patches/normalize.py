@@ -1,0 +1,43 @@
+"""Mean and variance normalisation, by intensity with the colour ratios kept, and how such patches are shown."""
+
+import numpy as np
+
+from patchcore.options import Extraction
+
+# Below one 8-bit level the ratios of a pixel's channels are noise.
+NEAR_BLACK = 1 / 255
+# A patch whose intensity varies less than this is flat: what is left is float32 rounding.
+FLAT = 2e-6
+SHOWN_MEAN = 128 / 255
+SHOWN_DEVIATION = 40 / 255
+
+
+def normalize(patches: np.ndarray, options: Extraction) -> np.ndarray:
+    """(n, size, size, C) on the working range. Normalising the variance removes the mean too (Algorithm 6)."""
+    if not (options.normalize_mean or options.normalize_variance):
+        return patches
+    intensity = _intensity(patches)
+    # One pixel goes first, so that a flat patch comes out as exactly zero.
+    centered = intensity - intensity[:, :1, :1]
+    centered -= centered.mean(axis=(1, 2), keepdims=True)
+    if options.normalize_variance:
+        deviation = centered.std(axis=(1, 2), keepdims=True)
+        centered *= (deviation > FLAT) / np.maximum(deviation, FLAT)
+    return centered * _ratios(patches.clip(min=0))
+
+
+def displayed(patches: np.ndarray, options: Extraction) -> np.ndarray:
+    """Normalised (..., C) patches on 0..1, with mean intensity 128 in 255 and, if normalised, deviation 40."""
+    if options.normalize_variance:
+        return SHOWN_MEAN + SHOWN_DEVIATION * patches
+    return SHOWN_MEAN + patches if options.normalize_mean else patches
+
+
+def _ratios(patches: np.ndarray) -> np.ndarray:
+    intensity = _intensity(patches)
+    return np.divide(patches, intensity, out=np.ones_like(patches), where=intensity > 1.01 * NEAR_BLACK)
+
+
+def _intensity(patches: np.ndarray) -> np.ndarray:
+    """The mean of the channels. Adding planes is several times faster than reducing a short last axis."""
+    return sum(patches[..., [channel]] for channel in range(patches.shape[3])) / np.float32(patches.shape[3])
