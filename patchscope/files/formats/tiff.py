@@ -1,0 +1,112 @@
+"""TIFF through tifffile: which of its pages make the image, and along which axes."""
+
+import logging
+import re
+from dataclasses import replace
+from typing import BinaryIO
+
+import numpy as np
+from tifffile import PHOTOMETRIC, TiffFile, TiffPageSeries
+
+from patchcore.errors import InputError
+from patchscope.files.choices import View, choose_view, indices, label, other_axes
+from patchscope.files.formats.tiff_samples import interpret
+from patchscope.files.limits import check_image, check_values
+from patchscope.files.picture import Decoded
+
+# What whole-slide scanners call the pictures that they store beside the slide.
+SIDE_PICTURES = ("thumbnail", "label", "macro")
+
+# tifffile would print what it finds wrong in a file; our own message says it.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
+
+
+def read(stream: BinaryIO, variable: str | None) -> Decoded:
+    # OME, Micro-Manager and NDTiff metadata can name other files, which are never opened.
+    with TiffFile(stream, _multifile=False, is_mmstack=False, is_ndtiff=False) as tiff:
+        _check_header(tiff)
+        images = _images(tiff)
+        views, owners = {}, {}
+        for number, series in enumerate(images):
+            own = _views(series, f"series {number}" if len(images) > 1 else "")
+            views.update(own)
+            owners.update(dict.fromkeys(own, series))
+        chosen = choose_view(views, variable)
+        series = owners[chosen]
+        _check_pages(series, tiff.filehandle.size)
+        decoded = interpret(views[chosen].take(series.asarray()), series.keyframe)
+        return _masked(decoded, tiff) if len(images) == 1 else decoded
+
+
+def _check_header(tiff: TiffFile) -> None:
+    # tifffile makes a list of all the planes that OME metadata declares, however many.
+    for element in re.findall(r"<(?:\w+:)?Pixels\s[^>]*", tiff.ome_metadata or ""):
+        sizes = {axis: int(size) for axis, size in re.findall(r"\bSize([XYZCT])\s*=\s*.(\d+)", element)}
+        check_image(sizes["Y"], sizes["X"])
+        check_values(list(sizes.values()))
+    # It also ends a stack quietly where the chain of pages breaks. An intact chain ends in zero.
+    tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
+    if tiff.filehandle.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize):
+        raise EOFError("the chain of pages is broken")
+
+
+def _images(tiff: TiffFile) -> list[TiffPageSeries]:
+    """The series without thumbnails and masks. Gray pages that were saved one by one become one stack."""
+    images = [series for series in tiff.series if not _is_accessory(series)] or tiff.series[:1]
+    first = images[0]
+    kinds = {(series.axes, series.shape, series.dtype, series.keyframe.photometric) for series in images}
+    if len(images) > 1 and len(kinds) == 1 and first.axes == "YX" and first.kind in ("shaped", "generic"):
+        pages = [series.keyframe for series in images]
+        return [TiffPageSeries(pages, (len(pages), *first.shape), first.dtype, "IYX")]
+    return images
+
+
+def _is_accessory(series: TiffPageSeries) -> bool:
+    return series.keyframe.is_reduced or series.keyframe.is_mask or series.name.lower() in SIDE_PICTURES
+
+
+def _views(series: TiffPageSeries, name: str) -> dict[str, View]:
+    """A page's own samples or colours are its bands. For gray pages, any one other axis can be."""
+    letters, shape = series.axes, series.shape
+    if "Y" not in letters or "X" not in letters:
+        raise InputError("It holds an array without rows and columns. Save it as a plain stack.")
+    plane = (letters.index("Y"), letters.index("X"))
+    if "S" in letters:
+        layouts = [(*plane, letters.index("S"))]
+    elif len(shape) == 2 or series.keyframe.photometric == PHOTOMETRIC.PALETTE:
+        layouts = [plane]
+    else:
+        layouts = [(*plane, axis) for axis in reversed(other_axes(shape, plane))]
+    views = {}
+    for axes in layouts:
+        titles = [_axis_title(letters, axis) for axis in other_axes(shape, axes)]
+        for index in indices(shape, axes):
+            place = [f"{title} {position}" for title, position in zip(titles, index, strict=True)]
+            views[label(name, *place)] = View(shape, axes, index)
+    return views
+
+
+def _axis_title(letters: str, axis: int) -> str:
+    if letters.count(letters[axis]) > 1:
+        return f"axis {axis} at"
+    return {"T": "time", "Z": "slice", "C": "channel", "I": "page", "Q": "page"}.get(
+        letters[axis], letters[axis]
+    )
+
+
+def _check_pages(series: TiffPageSeries, file_size: int) -> None:
+    """tifffile fills absent pages with zeros, and some codecs do the same with absent bytes."""
+    check_values(series.keyframe.chunks)
+    for page in series:
+        if page is None or max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > file_size:
+            raise EOFError("a page is absent or cut short")
+
+
+def _masked(decoded: Decoded, tiff: TiffFile) -> Decoded:
+    """Apply a transparency mask that is stored as a page of its own, as GDAL does."""
+    for series in tiff.series:
+        if series.keyframe.is_mask and series.shape == decoded.pixels.shape[:2]:
+            _check_pages(series, tiff.filehandle.size)
+            known = np.atleast_3d(series.asarray() != 0)
+            return replace(decoded, observed=known if decoded.observed is None else known & decoded.observed)
+    return decoded
