@@ -94,6 +94,8 @@ def choose_view(views: Mapping[str, View], variable: str | None) -> str:
     """The name of the chosen view, which is within the limits."""
     offered = [name for name, view in views.items() if view.offered]
     also = [name for name, view in views.items() if not view.offered]
+    if len(offered) > 1 and variable is None:  # no use asking if every answer would be refused
+        check_values(min((views[name].shape for name in offered), key=prod))
     name = choose(offered, variable, also)
     views[name].check_limits()
     return name

@@ -34,7 +34,7 @@ def as_mask(picture: Picture, shape: Sequence[int]) -> np.ndarray:
     if light.shape == tuple(shape) and (not picture.colour or light.any(axis=(0, 1)).all()):
         return light
     if picture.colour:
-        return light[..., _bands_with_any(light)].all(axis=2)
+        return np.logical_and.reduce(light[..., _bands_with_any(light)], axis=2)
     raise InputError(
         f"The mask has {light.shape[2]} bands and the image has {shape[2] if len(shape) > 2 else 1}. "
         "Give a mask with one band, or with as many as the image."

@@ -1,6 +1,7 @@
 """Save a restoration at the depth of the picture that it came from."""
 
 import os
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from uuid import uuid4
@@ -59,20 +60,19 @@ def write_atomically(path: str | os.PathLike[str], data: bytes, *, force: bool =
     draft = path.parent / f".{uuid4().hex}.part"
     try:
         with draft.open("xb") as stream:
-            try:
-                stream.write(data)
-                stream.flush()
-                os.fsync(stream.fileno())
-                stream.close()
-                if not force:
-                    path.touch(exist_ok=False)  # claims the name, so that of two writers only one wins
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if not force:
+            path.touch(exist_ok=False)  # claims the name, so that of two writers only one wins
+        draft.replace(path)
     except FileExistsError as error:
         raise InputError(f"{path.name} exists. Choose another name, or replace it with --force.") from error
     except OSError as error:
         raise InputError(f"Cannot write {path.name}. {error.strerror}. Choose another place.") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 def _require_writable(format: str, like: Picture) -> None:

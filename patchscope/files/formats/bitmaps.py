@@ -3,6 +3,8 @@
 The plugins are called directly: the format is known, and our limits replace those of `Image.open`.
 """
 
+import struct
+from collections.abc import Callable
 from io import BytesIO
 from typing import BinaryIO
 
@@ -32,7 +34,8 @@ def read_bmp(stream: BinaryIO, variable: str | None) -> Decoded:
 def read_gif(stream: BinaryIO, variable: str | None) -> Decoded:
     try:
         image = GifImageFile(stream)
-        return _decode_frame(image, image.n_frames, variable)
+        check_bitmap(image)
+        return decode_frame(image, choose_frame(image.n_frames, variable))
     except Image.DecompressionBombError as error:
         raise InputError(
             f"A frame is over the limit of {MAX_PIXELS // 10**6} megapixels. Crop it."
@@ -43,7 +46,7 @@ def read_webp(stream: BinaryIO, variable: str | None) -> Decoded:
     check_image(*_webp_size(stream.read(30)))
     stream.seek(0)
     image = WebPImageFile(stream)
-    return _decode_frame(image, image.n_frames, variable)
+    return decode_frame(image, choose_frame(image.n_frames, variable))
 
 
 def read_netpbm(stream: BinaryIO, variable: str | None) -> Decoded:
@@ -69,6 +72,21 @@ def check_bitmap(image: Image.Image) -> None:
     check_image(image.height, image.width, 1 if Image.getmodebase(image.mode) == "L" else 3)
 
 
+def orientation_in(read_exif: Callable[[], Image.Exif]) -> int:
+    """Damaged EXIF is no reason to refuse intact pixels."""
+    try:
+        return read_exif().get(ExifTags.Base.Orientation, 1)
+    except (SyntaxError, struct.error):
+        return 1
+
+
+def decode_frame(image: Image.Image, frame: int) -> Decoded:
+    for earlier in range(frame):
+        check_bitmap(image)  # seeking decodes, and a GIF's frame can enlarge the canvas
+        image.seek(earlier + 1)
+    return _decode(image)
+
+
 def _webp_size(head: bytes) -> tuple[int, int]:
     """Height and width from the first chunk: Pillow tells them only after it has allocated two canvases."""
     if head[12:16] == b"VP8X":
@@ -79,17 +97,9 @@ def _webp_size(head: bytes) -> tuple[int, int]:
     return (head[28] | head[29] << 8) & 0x3FFF, (head[26] | head[27] << 8) & 0x3FFF
 
 
-def _decode_frame(image: Image.Image, n_frames: int, variable: str | None) -> Decoded:
-    check_bitmap(image)
-    for frame in range(choose_frame(n_frames, variable)):
-        image.seek(frame + 1)
-        check_bitmap(image)  # a GIF's frame can enlarge the canvas
-    return _decode(image)
-
-
 def _decode(image: Image.Image) -> Decoded:
     check_bitmap(image)
-    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    orientation = orientation_in(image.getexif)
     if image.mode == "F":
         return Decoded(np.asarray(image))
     mode = "L" if Image.getmodebase(image.mode) == "L" else "RGB"

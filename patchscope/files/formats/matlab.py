@@ -1,8 +1,12 @@
 """MATLAB files: v5 to v7 through SciPy, and v7.3, which is HDF5, through h5py."""
 
-from collections.abc import Callable, Mapping
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from io import BytesIO
 from math import prod
+from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
@@ -25,23 +29,27 @@ NUMERIC_CLASSES = {
 LEAST_SIDE = 8
 
 Shapes = Mapping[str, tuple[int, ...]]
-Load = Callable[[str], np.ndarray]
+Load = Callable[[list[str]], Iterator[np.ndarray]]
 
 
 def read_v5(stream: BinaryIO, variable: str | None) -> Decoded:
-    from scipy.io import loadmat, whosmat
+    from scipy.io import whosmat
 
-    found = {name: (shape, kind) for name, shape, kind in whosmat(stream) if kind in NUMERIC_CLASSES}
+    listed = [entry for entry in whosmat(stream) if not entry[0].startswith("__")]
+    # Of a name that occurs twice, SciPy loads the first.
+    found = {name: (shape, kind) for name, shape, kind in reversed(listed)}
+    shapes = {name: found[name][0] for name in sorted(found) if found[name][1] in NUMERIC_CLASSES}
 
-    def load(name: str) -> np.ndarray:
-        array = loadmat(stream, variable_names=[name], appendmat=False)[name]
-        if not isinstance(array, np.ndarray):  # sparse logical arrays are listed as plain ones
-            array = array.toarray()
-        require_real(array.dtype)
-        # MATLAB stores whole-numbered doubles in the smallest integer type that holds them.
-        return array.astype(NUMERIC_CLASSES[found[name][1]], copy=False)
+    def load(names: list[str]) -> Iterator[np.ndarray]:
+        stream.seek(0)
+        command = [sys.executable, "-P", str(Path(__file__).with_name("matlab_child.py")), *names]
+        output = BytesIO(subprocess.run(command, input=stream.read(), capture_output=True, check=True).stdout)
+        for name in names:
+            array = np.load(output, allow_pickle=False)
+            require_real(array.dtype)
+            # MATLAB stores whole-numbered doubles in the smallest integer type that holds them.
+            yield array.astype(NUMERIC_CLASSES[found[name][1]], copy=False)
 
-    shapes = {name: shape for name, (shape, _) in found.items() if not name.startswith("__")}
     return _read(shapes, load, variable)
 
 
@@ -53,7 +61,7 @@ def read_v73(stream: BinaryIO, variable: str | None) -> Decoded:
         items = {name: file[name] for name in file if isinstance(file.get(name, getlink=True), h5py.HardLink)}
         datasets = {name: item for name, item in items.items() if isinstance(item, h5py.Dataset)}
         shapes = {name: item.shape[::-1] for name, item in datasets.items() if _is_own_numbers(item)}
-        return _read(shapes, lambda name: _load_dataset(datasets[name]), variable)
+        return _read(shapes, lambda names: (_load_dataset(datasets[name]) for name in names), variable)
 
 
 def _matlab_class(dataset: "h5py.Dataset") -> str:
@@ -87,7 +95,8 @@ def _read(shapes: Shapes, load: Load, variable: str | None) -> Decoded:
         views.update(own)
         owners.update(dict.fromkeys(own, name))
     chosen = choose_view(_without_small(views), variable)
-    return from_array(views[chosen].take(load(owners[chosen])))
+    (array,) = load([owners[chosen]])
+    return from_array(views[chosen].take(array))
 
 
 def _scene_size(shapes: Shapes, load: Load) -> tuple[int, ...]:
@@ -95,7 +104,7 @@ def _scene_size(shapes: Shapes, load: Load) -> tuple[int, ...]:
     scalars = {name.lower().removesuffix("s"): name for name, shape in shapes.items() if prod(shape) == 1}
     if not {"nrow", "ncol"} <= scalars.keys():
         return ()
-    return tuple(int(load(scalars[side]).item()) for side in ("nrow", "ncol"))
+    return tuple(int(side.item()) for side in load([scalars["nrow"], scalars["ncol"]]))
 
 
 def _unmixing_view(shape: tuple[int, ...], n_rows: int, n_columns: int) -> View:

@@ -44,7 +44,11 @@ def _check_header(tiff: TiffFile) -> None:
         sizes = {axis: int(size) for axis, size in re.findall(r"\bSize([XYZCT])\s*=\s*.(\d+)", element)}
         check_image(sizes["Y"], sizes["X"])
         check_values(list(sizes.values()))
-    # It also ends a stack quietly where the chain of pages breaks. An intact chain ends in zero.
+    # It takes an ImageJ stack that is larger than its file for a single page.
+    if tiff.imagej_metadata:
+        page = tiff.pages.first
+        check_values((int(tiff.imagej_metadata.get("images", 1)), page.imagelength, page.imagewidth))
+    # It ends a stack quietly where the chain of pages breaks. An intact chain ends in zero.
     tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
     if tiff.filehandle.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize):
         raise EOFError("the chain of pages is broken")
@@ -71,6 +75,7 @@ def _views(series: TiffPageSeries, name: str) -> dict[str, View]:
     if "Y" not in letters or "X" not in letters:
         raise InputError("It holds an array without rows and columns. Save it as a plain stack.")
     plane = (letters.index("Y"), letters.index("X"))
+    layouts: list[tuple[int, ...]]
     if "S" in letters:
         layouts = [(*plane, letters.index("S"))]
     elif len(shape) == 2 or series.keyframe.photometric == PHOTOMETRIC.PALETTE:

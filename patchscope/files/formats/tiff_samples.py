@@ -28,7 +28,7 @@ def interpret(stored: np.ndarray, page: TiffPage) -> Decoded:
     if (no_data := page.tags.valueof("GDAL_NODATA")) is not None:
         known = has_data(samples, no_data.replace(",", "."))
         if page.photometric == PHOTOMETRIC.SEPARATED:
-            known = known.any(axis=2, keepdims=True)
+            known = np.atleast_3d(known.any(axis=2))  # four inks become three colours
         observed = known if observed is None else known & observed
     pixels = _shown(samples, page, peak)
     if pixels.dtype == bool:
@@ -64,7 +64,7 @@ def _shown(samples: np.ndarray, page: TiffPage, peak: int) -> np.ndarray:
     if model == PHOTOMETRIC.MINISWHITE:
         return ~samples if samples.dtype.kind in "bi" else peak - samples
     if model == PHOTOMETRIC.PALETTE:
-        check_image(*samples.shape[:2], 3)
+        check_image(page.imagelength, page.imagewidth, 3)
         return _palette(np.asarray(page.colormap)).take(samples[..., 0], axis=0)
     if model == PHOTOMETRIC.SEPARATED and samples.shape[2] == 4:
         paper = peak - samples.astype(np.float32)
