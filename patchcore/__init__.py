@@ -9,5 +9,38 @@ from patchcore.models.pca import fit_pca
 from patchcore.options import Options
 from patchcore.patches.specimen import Specimen
 from patchcore.progress import Progress
+from patchcore.restore.api import denoise, inpaint, recover
+from patchcore.restore.degrade import add_noise, make_mask
+from patchcore.restore.quality import band_psnr, psnr, relative_error, spectral_angle, ssim
+from patchcore.restore.result import Dictionary, Restoration
+from patchcore.restore.sensing import Measurements, measure
+from patchcore.sparse.omp import omp
 
-__all__ = []
+__all__ = [
+    "Atlas",
+    "Dictionary",
+    "Exploration",
+    "InputError",
+    "Measurements",
+    "Options",
+    "Progress",
+    "Restoration",
+    "Specimen",
+    "add_noise",
+    "assess_normality",
+    "band_psnr",
+    "denoise",
+    "explore",
+    "fit_mixture",
+    "fit_pca",
+    "inpaint",
+    "make_mask",
+    "map_dimensions",
+    "measure",
+    "omp",
+    "psnr",
+    "recover",
+    "relative_error",
+    "spectral_angle",
+    "ssim",
+]

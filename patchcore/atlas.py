@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from patchcore.box import Box
 from patchcore.errors import require_whole
 from patchcore.models.pca import effective_dimension
 from patchcore.options import Options
 from patchcore.patches.candidates import Scene, candidates_of
 from patchcore.patches.group import find_group
-from patchcore.patches.specimen import Box, Specimen
+from patchcore.patches.specimen import Specimen
 from patchcore.progress import Callback, Progress, silent
 from patchcore.threads import ordered_map
 
@@ -48,9 +49,7 @@ def map_dimensions(
     side = _places_per_side(settings, channels, step)
     blocks = list(product(*([slice(i, i + side) for i in range(0, len(axis), side)] for axis in (y, x))))
     dimensions = np.full((len(y), len(x)), np.nan)
-    results = ordered_map(
-        partial(_block, specimen, settings), ((x[columns], y[rows]) for rows, columns in blocks)
-    )
+    results = ordered_map(partial(_block, specimen, settings), ((x[columns], y[rows]) for rows, columns in blocks))
     for done, (block, found) in enumerate(zip(blocks, results, strict=True), 1):
         dimensions[block] = found
         progress(Progress(done / len(blocks), "Mapping dimensions", dimensions))

@@ -53,6 +53,11 @@ class Exploration:
         )
 
     @lazy
+    def single_gaussian(self) -> Mixture:
+        """The mixture of one, to set beside `mixture`."""
+        return mixture_of(self.group.patches, self.pca, 1, 0, "subspace", self.group.resolution)
+
+    @lazy
     def normality(self) -> Normality:
         return assess_normality(self.scores)
 

@@ -26,7 +26,7 @@ def as_image(image: ArrayLike, observed: ArrayLike | None = None) -> tuple[np.nd
     pixels = np.atleast_3d(pixels.view(np.uint8) if pixels.dtype == bool else pixels)
     known = None if observed is None else _as_mask(observed, pixels.shape)
     if np.ma.is_masked(image):
-        unmasked = ~np.atleast_3d(np.ma.getmaskarray(image))
+        unmasked = ~np.atleast_3d(np.ma.getmaskarray(np.asanyarray(image)))
         known = unmasked if known is None else known & unmasked
     if pixels.dtype.kind == "f" and not (finite := np.isfinite(pixels)).all():
         known = finite if known is None else known & finite
@@ -38,9 +38,7 @@ def as_image(image: ArrayLike, observed: ArrayLike | None = None) -> tuple[np.nd
 def _as_mask(observed: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
     mask = np.asarray(observed)
     if mask.shape not in (shape, shape[:2], (*shape[:2], 1)):
-        raise InputError(
-            f"The mask has shape {mask.shape} and the image {shape}. Give a mask of the image's size."
-        )
+        raise InputError(f"The mask has shape {mask.shape} and the image {shape}. Give a mask of the image's size.")
     return np.broadcast_to(np.atleast_3d(mask.astype(bool, copy=False)), shape)
 
 

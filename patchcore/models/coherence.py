@@ -48,9 +48,7 @@ class Coherence:
         down = np.rint(dx * vx + dy * vy).astype(np.intp)
         reach = max(np.abs(across).max(), np.abs(down).max())
         side = 2 * reach + 1
-        return np.bincount(((down + reach) * side + across + reach).ravel(), minlength=side**2).reshape(
-            side, side
-        )
+        return np.bincount(((down + reach) * side + across + reach).ravel(), minlength=side**2).reshape(side, side)
 
 
 def closest_to_closest(group: Group) -> Coherence:

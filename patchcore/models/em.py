@@ -92,9 +92,7 @@ def _maximize(
     return np.where(alive, log_weights, -np.inf), means, covariances + ridge * np.eye(size - 1)
 
 
-def _log_joint(
-    lifted: np.ndarray, log_weights: np.ndarray, means: np.ndarray, covariances: np.ndarray
-) -> np.ndarray:
+def _log_joint(lifted: np.ndarray, log_weights: np.ndarray, means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
     m = means.shape[-1]
     whitening = np.linalg.inv(np.linalg.cholesky(covariances))
     affine = np.concatenate([-whitening @ means[..., None], whitening], axis=-1)

@@ -59,9 +59,7 @@ class Mixture:
         return own[np.argsort(-self.log_joint[component, own], kind="stable")[:count]]
 
 
-def fit_mixture(
-    patches: ArrayLike, n_components: int = 2, seed: int = 0, fit: MixtureFit = "subspace"
-) -> Mixture:
+def fit_mixture(patches: ArrayLike, n_components: int = 2, seed: int = 0, fit: MixtureFit = "subspace") -> Mixture:
     """Fit (n, d) patches by EM. `fit="paper"` runs it as printed: once, from random patches, in all dimensions.
 
     >>> fit_mixture([[0.0], [0.1], [0.2], [9.0], [9.1]]).labels
@@ -82,14 +80,10 @@ def mixture_of(
     """`fit_mixture`, for patches whose PCA is known."""
     if len(pca.variances) == 0:
         return Mixture(patches, np.zeros((1, len(patches))), resolution)
-    fits = (fit_in_subspace if fit == "subspace" else fit_as_in_paper)(
-        pca.project(patches), n_components, seed
-    )
+    fits = (fit_in_subspace if fit == "subspace" else fit_as_in_paper)(pca.project(patches), n_components, seed)
     best = np.argmax(fits.log_likelihood)
     log_joint = fits.log_joint[best, fits.alive[best]]
-    return Mixture(
-        patches, log_joint[np.argsort(-normalized(log_joint)[0].sum(axis=1), kind="stable")], resolution
-    )
+    return Mixture(patches, log_joint[np.argsort(-normalized(log_joint)[0].sum(axis=1), kind="stable")], resolution)
 
 
 def fit_in_subspace(scores: np.ndarray, n_components: int, seed: int) -> Fits:

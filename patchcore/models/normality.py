@@ -47,9 +47,7 @@ def anderson_darling(ordered: np.ndarray) -> np.ndarray:
     tail = log_ndtr(-np.abs(ordered))
     bulk = np.log1p(-np.exp(tail))
     weights = (2 * np.arange(n) + 1) / n
-    return (
-        -n - np.where(ordered < 0, tail, bulk) @ weights - np.where(ordered < 0, bulk, tail) @ weights[::-1]
-    )
+    return -n - np.where(ordered < 0, tail, bulk) @ weights - np.where(ordered < 0, bulk, tail) @ weights[::-1]
 
 
 def normal_quantiles(n: int) -> np.ndarray:

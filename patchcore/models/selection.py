@@ -40,9 +40,7 @@ def select_components(scores: np.ndarray, centers: np.ndarray, seed: int = 0) ->
         labels, best = fits.labels, np.argmax(fits.log_likelihood)
         kept = fits.alive[best].sum()
         bic = (kept * per_component - 1) * np.log(n) - 2 * fits.log_likelihood[best] / repeats
-        rows.append(
-            (bic, kept, sum(adjusted_rand_index(labels[best], other) >= SAME_SPLIT for other in labels))
-        )
+        rows.append((bic, kept, sum(adjusted_rand_index(labels[best], other) >= SAME_SPLIT for other in labels)))
     bic, kept, agreeing = map(np.array, zip(*rows, strict=True))
     return Selection(bic - bic[0], kept, agreeing)
 
@@ -56,9 +54,7 @@ def _redundancy(scores: np.ndarray, centers: np.ndarray) -> float:
     first, second = KDTree(centers).query_pairs(1.5, output_type="ndarray").T
     whitened = scores / scores.std(axis=0)
     directions = whitened / np.maximum(np.linalg.norm(whitened, axis=1, keepdims=True), np.finfo(float).tiny)
-    return max(
-        1.0, 1 + 2 * float((np.vecdot(directions[first], directions[second]) ** 3).sum()) / len(scores)
-    )
+    return max(1.0, 1 + 2 * float((np.vecdot(directions[first], directions[second]) ** 3).sum()) / len(scores))
 
 
 def adjusted_rand_index(first: np.ndarray, second: np.ndarray) -> float:

@@ -95,9 +95,7 @@ def _border_trend(pixels: np.ndarray) -> np.ndarray:
     jumps[:, 0] += pixels[:, -1] - pixels[:, 0]
     jumps[:, -1] += pixels[:, 0] - pixels[:, -1]
     height, width = pixels.shape[:2]
-    laplacian = (
-        2 * np.cos(2 * np.pi * fft.fftfreq(height))[:, None] + 2 * np.cos(2 * np.pi * fft.rfftfreq(width)) - 4
-    )
+    laplacian = 2 * np.cos(2 * np.pi * fft.fftfreq(height))[:, None] + 2 * np.cos(2 * np.pi * fft.rfftfreq(width)) - 4
     laplacian[0, 0] = np.inf
     return fft.irfft2(fft.rfft2(jumps, axes=(0, 1)) / laplacian[..., None], (height, width), axes=(0, 1))
 

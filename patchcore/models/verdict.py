@@ -52,9 +52,7 @@ class Verdict:
     def simulation(self, progress: Callback = silent) -> SurrogateTest | None:
         """The calibrated test: the one slow answer, hence its callback. It runs once."""
         if not self._simulated:
-            self._simulated.append(
-                None if self.obstacle else surrogate_test(self.group, self.at, self.seed, progress)
-            )
+            self._simulated.append(None if self.obstacle else surrogate_test(self.group, self.at, self.seed, progress))
         return self._simulated[0]
 
     @property

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 
+from patchcore.box import Box
 from patchcore.errors import InputError
 from patchcore.image import Scale
 from patchcore.options import Extraction
@@ -12,7 +13,7 @@ from patchcore.patches import gradients
 from patchcore.patches.centers import canny_points, harris_points
 from patchcore.patches.normalize import normalize
 from patchcore.patches.sampling import SLACK, fits, sample_patches
-from patchcore.patches.specimen import Box, Specimen
+from patchcore.patches.specimen import Specimen
 
 # The spline's prefilter decays by 0.27 a pixel: this far out, a crop's border is below float32 rounding.
 SPLINE_REACH = 13
@@ -29,6 +30,11 @@ class Scene:
     """Where `pixels` lies in the image."""
     window: Box
     scale: Scale
+
+    @property
+    def inside(self) -> tuple[slice, slice]:
+        """The window's part of `pixels`."""
+        return self.window.seen_from(self.box).slices
 
     @classmethod
     def of(cls, specimen: Specimen, window: Box, options: Extraction) -> "Scene":
@@ -47,16 +53,10 @@ class Scene:
         elif missing.all():
             values = np.full(values.shape, specimen.scale.low)
         else:
-            values = values[
-                *ndimage.distance_transform_edt(missing, return_distances=False, return_indices=True)
-            ]
+            values = values[*ndimage.distance_transform_edt(missing, return_distances=False, return_indices=True)]
         pixels = specimen.scale.to_unit(values, np.float64)
         return cls(
-            pixels if options.color else pixels.mean(axis=2, keepdims=True),
-            missing,
-            box,
-            window,
-            specimen.scale,
+            pixels if options.color else pixels.mean(axis=2, keepdims=True), missing, box, window, specimen.scale
         )
 
 
@@ -111,19 +111,14 @@ def candidates_of(scene: Scene, options: Extraction) -> Candidates:
     kept = np.flatnonzero(fits(centers, turns, options.patch_size, intensity.shape))
     if scene.missing is not None:
         kept = kept[~_touch(scene.missing, centers[kept], turns[kept], options)]
-    patches = sample_patches(
-        scene.pixels, centers[kept], turns[kept], options.patch_size, options.interpolation
-    )
-    return Candidates(
-        scene, options, centers[kept] + scene.box[:2], directions[kept], normalize(patches, options)
-    )
+    patches = sample_patches(scene.pixels, centers[kept], turns[kept], options.patch_size, options.interpolation)
+    return Candidates(scene, options, centers[kept] + scene.box[:2], directions[kept], normalize(patches, options))
 
 
 def _searched(scene: Scene, options: Extraction) -> np.ndarray:
     """The window's pixels, less those whose gradient draws on a missing one."""
     searched = np.zeros(scene.box.shape, bool)
-    top, left = scene.window.top - scene.box.top, scene.window.left - scene.box.left
-    searched[top : top + scene.window.shape[0], left : left + scene.window.shape[1]] = True
+    searched[scene.inside] = True
     if scene.missing is not None:
         reach = 1 + gradients.SMOOTHING_RADIUS * options.smooth_gradient
         searched &= ~ndimage.maximum_filter(scene.missing, 2 * reach + 1)

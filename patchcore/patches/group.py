@@ -113,12 +113,7 @@ def find_group(candidates: Candidates, at: tuple[int, int], neighbors: int, mirr
     units = _units(candidates)
     distances = np.maximum.accumulate(np.sqrt(squared[members], dtype=np.float64)) * units.span
     return Group(
-        candidates,
-        ranking,
-        units.from_unit(chosen.reshape(len(members), -1)),
-        distances,
-        mirror,
-        mirrored[members],
+        candidates, ranking, units.from_unit(chosen.reshape(len(members), -1)), distances, mirror, mirrored[members]
     )
 
 

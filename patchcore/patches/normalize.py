@@ -1,5 +1,7 @@
 """Mean and variance normalisation, by intensity with the colour ratios kept, and how such patches are shown."""
 
+from functools import reduce
+
 import numpy as np
 
 from patchcore.options import Extraction
@@ -40,4 +42,4 @@ def _ratios(patches: np.ndarray) -> np.ndarray:
 
 def _intensity(patches: np.ndarray) -> np.ndarray:
     """The mean of the channels. Adding planes is several times faster than reducing a short last axis."""
-    return sum(patches[..., [channel]] for channel in range(patches.shape[3])) / np.float32(patches.shape[3])
+    return reduce(np.add, np.split(patches, patches.shape[3], axis=3)) / patches.shape[3]

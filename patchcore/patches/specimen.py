@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,37 +17,6 @@ SPECTRA_FITTED = 20_000
 OPPONENT_AXES = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
 
 
-class Box(NamedTuple):
-    """A rectangle of pixels; `right` and `bottom` are exclusive."""
-
-    left: int
-    top: int
-    right: int
-    bottom: int
-
-    @classmethod
-    def around(cls, at: tuple[int, int], side: int, shape: Sequence[int]) -> "Box":
-        """The square centred on a point, less what lies outside an image of this shape."""
-        left, top = at[0] - side // 2, at[1] - side // 2
-        return cls(left, top, left + side, top + side).grown(0, shape)
-
-    def grown(self, margin: int, shape: Sequence[int]) -> "Box":
-        right, bottom = min(self.right + margin, shape[1]), min(self.bottom + margin, shape[0])
-        return Box(max(self.left - margin, 0), max(self.top - margin, 0), right, bottom)
-
-    def holds(self, points: np.ndarray) -> np.ndarray:
-        x, y = points[..., 0], points[..., 1]
-        return (x >= self.left) & (x < self.right) & (y >= self.top) & (y < self.bottom)
-
-    @property
-    def slices(self) -> tuple[slice, slice]:
-        return slice(self.top, self.bottom), slice(self.left, self.right)
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.bottom - self.top, self.right - self.left
-
-
 @dataclass(frozen=True, eq=False)
 class Specimen:
     """What depends on the whole image. With it, exploring a point costs the same in an image of any size."""
@@ -62,9 +30,7 @@ class Specimen:
     """For a cube seen through its first principal components, the share of its variance that they hold."""
 
     @classmethod
-    def of(
-        cls, image: ArrayLike, observed: ArrayLike | None = None, bands: Sequence[int] | None = None
-    ) -> "Specimen":
+    def of(cls, image: ArrayLike, observed: ArrayLike | None = None, bands: Sequence[int] | None = None) -> "Specimen":
         """Prepare an image. A cube is reduced to `bands`, or else to three spectral principal components."""
         pixels, known = as_image(image, observed)
         if bands is not None:
@@ -72,7 +38,7 @@ class Specimen:
             pixels, known = pixels[..., list(bands)], None if known is None else known[..., list(bands)]
         if known is not None and not (present := known.any(axis=(0, 1))).all() and present.any():
             pixels, known = pixels[..., present], known[..., present]
-        whole = None if known is None or known.all() else known.all(axis=2)
+        whole = None if known is None or known.all() else np.asarray(known.all(axis=2))
         if whole is not None and not whole.any():
             raise InputError("No pixel is observed in all its bands. Inpaint the image, then explore it.")
         share = None

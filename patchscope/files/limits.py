@@ -48,6 +48,4 @@ def check_choices(count: int) -> None:
 
 def check_upload(n_bytes: int) -> None:
     if n_bytes > MAX_UPLOAD_MB * 2**20:
-        raise InputError(
-            f"The upload is over the limit of {MAX_UPLOAD_MB} MB. Upload a crop, or use the command line."
-        )
+        raise InputError(f"The upload is over the limit of {MAX_UPLOAD_MB} MB. Upload a crop, or use the command line.")

@@ -23,11 +23,7 @@ COFFEE = data.coffee()[60:200, 140:300]
 )
 def test_units_do_not_matter(options):
     reference = explore(COFFEE, (60, 70), **options)
-    for copy in (
-        COFFEE.astype(np.uint16) * 16,
-        (COFFEE / 255).astype(np.float32),
-        COFFEE.astype(np.uint16) + 60_000,
-    ):
+    for copy in (COFFEE.astype(np.uint16) * 16, (COFFEE / 255).astype(np.float32), COFFEE.astype(np.uint16) + 60_000):
         e = explore(copy, (60, 70), **options)
         np.testing.assert_array_equal(e.group.centers, reference.group.centers)
         np.testing.assert_array_equal(e.mixture.labels, reference.mixture.labels)
@@ -66,11 +62,7 @@ def test_too_few_candidates_are_all_used():
         (np.ones((50, 50)), {"centers": "harris"}, "no corner"),
         (COFFEE[:5, :5], {}, "smaller than one 8×8 patch"),
         (COFFEE[:8, :8], {"centers": "all"}, "No whole patch fits"),
-        (
-            COFFEE[:9, :9],
-            {"centers": "all", "normalize_orientation": False, "patch_size": 9},
-            "Only one patch",
-        ),
+        (COFFEE[:9, :9], {"centers": "all", "normalize_orientation": False, "patch_size": 9}, "Only one patch"),
         (COFFEE, {"at": (160, 0)}, "x from 0 to 159"),
         (COFFEE, {"at": (np.nan, 0)}, "not in the image"),
         (COFFEE, {"centers": "sift"}, "Choose one of"),
@@ -99,9 +91,7 @@ def test_the_atlas_is_what_each_click_would_find(options):
     image, options = COFFEE[:100, :115].copy(), {"window": 40, "neighbors": 50} | options
     image[:45, :45] = 9
     filled = []
-    atlas = map_dimensions(
-        image, progress=lambda report: filled.append(np.isfinite(report.preview).sum()), **options
-    )
+    atlas = map_dimensions(image, progress=lambda report: filled.append(np.isfinite(report.preview).sum()), **options)
     assert filled[0] < filled[-1]
     for (row, column), found in np.ndenumerate(atlas.dimensions):
         at = atlas.x[column], atlas.y[row]

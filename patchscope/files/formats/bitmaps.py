@@ -37,9 +37,7 @@ def read_gif(stream: BinaryIO, variable: str | None) -> Decoded:
         check_bitmap(image)
         return decode_frame(image, choose_frame(image.n_frames, variable))
     except Image.DecompressionBombError as error:
-        raise InputError(
-            f"A frame is over the limit of {MAX_PIXELS // 10**6} megapixels. Crop it."
-        ) from error
+        raise InputError(f"A frame is over the limit of {MAX_PIXELS // 10**6} megapixels. Crop it.") from error
 
 
 def read_webp(stream: BinaryIO, variable: str | None) -> Decoded:

@@ -56,9 +56,7 @@ def read(header: Path, data: Path) -> Decoded:
         fields = envi.read_envi_header(str(tidy))
         _check_fields(fields)
         layout = envi.gen_params(fields)
-        _check_layout(
-            (layout.nrows, layout.ncols, layout.nbands), np.dtype(layout.dtype), layout.offset, data
-        )
+        _check_layout((layout.nrows, layout.ncols, layout.nbands), np.dtype(layout.dtype), layout.offset, data)
         cube = envi.open(str(tidy), str(data.absolute()))
     with cube.fid:
         # Unlike load(), the memory map keeps the file's type and leaves the scale factor out.

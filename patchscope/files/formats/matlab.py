@@ -83,9 +83,7 @@ def _read(shapes: Shapes, load: Load, variable: str | None) -> Decoded:
     scene = _scene_size(shapes, load)
     images = {name: shape for name, shape in shapes.items() if sum(n > 1 for n in shape) >= 2 and all(shape)}
     if not images:
-        raise InputError(
-            "It has no numeric matrix. Save the image as a variable, outside any struct or cell."
-        )
+        raise InputError("It has no numeric matrix. Save the image as a variable, outside any struct or cell.")
     if variable in images:
         images = {variable: images[variable]}
     unmixing = {name for name, shape in images.items() if scene and len(shape) == 2 and prod(scene) in shape}

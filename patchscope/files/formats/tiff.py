@@ -94,9 +94,7 @@ def _views(series: TiffPageSeries, name: str) -> dict[str, View]:
 def _axis_title(letters: str, axis: int) -> str:
     if letters.count(letters[axis]) > 1:
         return f"axis {axis} at"
-    return {"T": "time", "Z": "slice", "C": "channel", "I": "page", "Q": "page"}.get(
-        letters[axis], letters[axis]
-    )
+    return {"T": "time", "Z": "slice", "C": "channel", "I": "page", "Q": "page"}.get(letters[axis], letters[axis])
 
 
 def _check_pages(series: TiffPageSeries, file_size: int) -> None:

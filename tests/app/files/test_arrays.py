@@ -203,9 +203,7 @@ def test_hdf5_never_reads_other_files(tmp_path, path, way):
             file.create_virtual_dataset("image", layout)
         else:
             file["group/link"] = h5py.ExternalLink(other, "image")
-            file["image"] = (
-                h5py.ExternalLink(other, "image") if way == "link" else h5py.SoftLink("/group/link")
-            )
+            file["image"] = h5py.ExternalLink(other, "image") if way == "link" else h5py.SoftLink("/group/link")
     with h5py.File(path) as file:
         assert file["image"][()].any()
     with pytest.raises(InputError, match="no numeric matrix"):

@@ -102,9 +102,7 @@ def test_bilevel_is_black_and_white(path, noise, format):
 
 @pytest.mark.parametrize("format", ["JPEG", "TIFF"])
 def test_cmyk_black_is_ink_not_alpha(path, format):
-    Image.new("CMYK", (16, 16), (255, 51, 0, 102)).save(
-        path, format, quality=100 if format == "JPEG" else None
-    )
+    Image.new("CMYK", (16, 16), (255, 51, 0, 102)).save(path, format, quality=100 if format == "JPEG" else None)
     picture = read_image(path)
     assert_allclose(picture.pixels[8, 8], [0, 122, 153], atol=2)
     assert picture.observed is None

@@ -32,9 +32,7 @@ def from_path(row, folder):
 
 def from_upload(row, folder):
     """Without `variable`: each MATLAB file has one image-shaped variable."""
-    return read_upload(
-        {row[key]: (folder / row[key]).read_bytes() for key in ("file", "sidecar") if key in row}
-    )
+    return read_upload({row[key]: (folder / row[key]).read_bytes() for key in ("file", "sidecar") if key in row})
 
 
 @pytest.mark.parametrize("read", [from_path, from_upload])

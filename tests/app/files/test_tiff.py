@@ -15,9 +15,7 @@ def choices_of(path):
 
 
 @pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "i2", "u4", "f2", "f4", "f8"])
-@pytest.mark.parametrize(
-    "options", [{"byteorder": ">"}, {"compression": "lzw", "tile": (16, 16)}, {"bigtiff": True}]
-)
+@pytest.mark.parametrize("options", [{"byteorder": ">"}, {"compression": "lzw", "tile": (16, 16)}, {"bigtiff": True}])
 def test_types_and_storage(path, noise, dtype, options):
     pixels = noise(20, 30, dtype=dtype)
     tifffile.imwrite(path, pixels, **options)

@@ -39,10 +39,7 @@ def test_the_default_recovers_planted_clusters_and_the_papers_version_does_not()
     def mean_index(fit):
         cases = [planted(seed) for seed in range(20)]
         return np.mean(
-            [
-                adjusted_rand_score(truth, fit_mixture(x, seed=i, fit=fit).labels)
-                for i, (x, truth) in enumerate(cases)
-            ]
+            [adjusted_rand_score(truth, fit_mixture(x, seed=i, fit=fit).labels) for i, (x, truth) in enumerate(cases)]
         )
 
     assert mean_index("subspace") >= 0.95
@@ -77,9 +74,7 @@ def test_few_patches_and_many_components_keep_positive_variances(seed):
 @pytest.mark.parametrize("fit", ["subspace", "paper"])
 def test_identical_patches_end(fit):
     assert fit_mixture(np.ones((30, 4)), 3, fit=fit).weights.tolist() == [1]
-    assert (
-        fit_mixture(np.repeat(np.eye(2), [20, 10], axis=0), 5, fit=fit).labels.tolist() == [0] * 20 + [1] * 10
-    )
+    assert fit_mixture(np.repeat(np.eye(2), [20, 10], axis=0), 5, fit=fit).labels.tolist() == [0] * 20 + [1] * 10
 
 
 def test_bad_patches_are_refused():

@@ -20,11 +20,7 @@ def test_pca_is_scikit_learns_without_the_null_directions(n, d):
     np.testing.assert_allclose(pca.variances, oracle.explained_variance_[:rank] * (n - 1) / n, rtol=1e-6)
     np.testing.assert_allclose(np.abs(np.vecdot(pca.components, oracle.components_[:rank])), 1, atol=1e-6)
     assert pca.std == pytest.approx(np.sqrt(patches.var(axis=0).mean()))
-    assert (
-        pca.dimension
-        == effective_dimension(patches)
-        == PCA(0.95, svd_solver="full").fit(patches).n_components_
-    )
+    assert pca.dimension == effective_dimension(patches) == PCA(0.95, svd_solver="full").fit(patches).n_components_
     np.testing.assert_allclose(pca.rebuild(patches[0], rank), patches[0], rtol=1e-10)
     np.testing.assert_allclose(pca.rebuild(patches[0], 0), patches.mean(axis=0))
     correlations = np.corrcoef(leading_scores(patches, 9).T, oracle.transform(patches)[:, :9].T)
@@ -33,9 +29,7 @@ def test_pca_is_scikit_learns_without_the_null_directions(n, d):
 
 def test_weights_count_patches():
     patches, counts = cloud(30, 5), np.random.default_rng(0).integers(0, 4, 30)
-    np.testing.assert_allclose(
-        fit_pca(patches, counts).variances, fit_pca(patches.repeat(counts, axis=0)).variances
-    )
+    np.testing.assert_allclose(fit_pca(patches, counts).variances, fit_pca(patches.repeat(counts, axis=0)).variances)
 
 
 def test_samples_have_the_groups_mean_and_covariance():
@@ -67,8 +61,7 @@ def test_chi_squared_is_scipys_on_bins_of_equal_probability():
     for index, column in enumerate(scores.T):
         counts = np.histogram(stats.norm.cdf(stats.zscore(column, ddof=1)), 17, (0, 1))[0]
         np.testing.assert_allclose(
-            [normality.chi2_statistics[index], normality.chi2_p_values[index]],
-            stats.chisquare(counts, ddof=2),
+            [normality.chi2_statistics[index], normality.chi2_p_values[index]], stats.chisquare(counts, ddof=2)
         )
 
 

@@ -53,9 +53,7 @@ def test_patches_are_scipys_samples_of_the_whole_image(interpolation, size, meth
     for center, patch in zip(group.centers, group.patches, strict=True):
         x, y = center.astype(int)
         direction = directions(field[None, :, y, x])[0] if turned else (0, 1)
-        expected = scipy_patch(
-            IMAGE if color else intensity[..., None], center, direction, size, interpolation
-        )
+        expected = scipy_patch(IMAGE if color else intensity[..., None], center, direction, size, interpolation)
         np.testing.assert_allclose(patch, expected, atol=2e-3)
 
 
@@ -123,9 +121,7 @@ def test_a_cube_of_rank_three_keeps_its_distances_per_band():
     specimen = Specimen.of(cube)
     assert specimen.spectral_share == pytest.approx(1)
     expected = np.sqrt((np.diff(cube, axis=0) ** 2).mean(axis=2))
-    np.testing.assert_allclose(
-        np.sqrt((np.diff(specimen.pixels, axis=0) ** 2).mean(axis=2)), expected, atol=1e-6
-    )
+    np.testing.assert_allclose(np.sqrt((np.diff(specimen.pixels, axis=0) ** 2).mean(axis=2)), expected, atol=1e-6)
     chosen = explore(cube, (20, 20), bands=[7]).group
     np.testing.assert_array_equal(chosen.patches, explore(cube[..., 7], (20, 20)).group.patches)
     with pytest.raises(InputError, match="from 0 to 29"):
@@ -134,6 +130,4 @@ def test_a_cube_of_rank_three_keeps_its_distances_per_band():
 
 def test_a_band_with_nothing_observed_is_left_out():
     cube = np.dstack([IMAGE, np.full(IMAGE.shape[:2], np.nan)])
-    np.testing.assert_array_equal(
-        explore(cube, (40, 35)).group.patches, explore(IMAGE, (40, 35)).group.patches
-    )
+    np.testing.assert_array_equal(explore(cube, (40, 35)).group.patches, explore(IMAGE, (40, 35)).group.patches)

@@ -38,9 +38,7 @@ def test_smooth_gradient_is_equation_4(method):
         matrix = naive_tensor(field, x, y, 2)
         np.testing.assert_allclose(tensor[:, y, x], [matrix[0, 0], matrix[1, 1], matrix[0, 1]])
         values, vectors = np.linalg.eigh(matrix)
-        sign = np.sign(
-            sum(np.sign(vectors[:, 1] @ step) * IMAGE[y + step[1], x + step[0]] for step in disc(2))
-        )
+        sign = np.sign(sum(np.sign(vectors[:, 1] @ step) * IMAGE[y + step[1], x + step[0]] for step in disc(2)))
         np.testing.assert_allclose(smooth[:, y, x], sign * np.sqrt(values[1]) * vectors[:, 1], atol=1e-9)
 
 

@@ -46,9 +46,7 @@ def test_mirror_matching_finds_a_reflected_copy():
 
 def test_equal_patches_on_a_large_offset_are_at_exactly_zero_and_the_seed_stays_first():
     tile = np.random.default_rng(1).integers(0, 50, (20, 20))
-    group = explore(
-        (np.tile(tile, (3, 3)) + 60_000).astype(np.uint16), (50, 50), centers="all", window=120
-    ).group
+    group = explore((np.tile(tile, (3, 3)) + 60_000).astype(np.uint16), (50, 50), centers="all", window=120).group
     assert group.centers[0].tolist() == [50, 50]
     assert group.distances[:9].tolist() == [0] * 9
     assert group.distances[9] > 0
@@ -68,9 +66,7 @@ def test_turning_the_image_gives_the_same_group(interpolation, centers, smooth):
     x, y = explore(IMAGE, (30, 28), **options).group.centers[0].astype(int)
     upright = explore(IMAGE, (x, y), **options).group
     turned = explore(np.rot90(IMAGE), (y, 65 - x), **options).group
-    np.testing.assert_array_equal(
-        turned.centers, np.column_stack([upright.centers[:, 1], 65 - upright.centers[:, 0]])
-    )
+    np.testing.assert_array_equal(turned.centers, np.column_stack([upright.centers[:, 1], 65 - upright.centers[:, 0]]))
     np.testing.assert_allclose(turned.patches, upright.patches, atol=1e-5)
 
 
@@ -94,8 +90,5 @@ def test_histograms_and_overlaps_count_every_list():
 def test_overlap_curve_is_the_last_lists_overlap_at_every_size():
     group = explore(IMAGE, (30, 30), neighbors=12, window=24).group
     order = np.argsort(distances(group))
-    expected = [
-        len(set(order[group.ranking[n], 1 : n + 1]) & set(group.ranking[:n])) / n
-        for n in range(1, len(order))
-    ]
+    expected = [len(set(order[group.ranking[n], 1 : n + 1]) & set(group.ranking[:n])) / n for n in range(1, len(order))]
     np.testing.assert_allclose(overlap_curve(group).overlaps, expected)

@@ -1,0 +1,117 @@
+"""The real app in a real browser, for the benchmarks and for the browser tests."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
+
+ROOT = Path(__file__).parents[1]
+APP = (sys.executable, "-m", "streamlit", "run", str(ROOT / "dashboard.py"))
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    pid: int
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(command: Sequence[str] = APP, folder: Path = ROOT, settings: Mapping[str, str] = {}) -> Iterator[Server]:
+    """Run a Streamlit command on a free port until the block ends."""
+    port = free_port()
+    url = f"http://127.0.0.1:{port}/{settings.get('STREAMLIT_SERVER_BASE_URL_PATH', '')}".rstrip("/")
+    flags = ["--server.port", str(port), "--server.headless", "true"]
+    with subprocess.Popen([*command, *flags], cwd=folder, env={**os.environ, **settings}, stdout=subprocess.DEVNULL) as process:
+        try:
+            _wait_for(f"{url}/_stcore/health")
+            yield Server(url, process.pid)
+        finally:
+            process.kill()
+
+
+def _wait_for(url: str) -> None:
+    for _ in range(600):
+        with suppress(OSError), build_opener(ProxyHandler({})).open(url):
+            return
+        time.sleep(0.1)
+    raise TimeoutError(f"{url} did not answer")
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    """The one on the PATH, or else Playwright's own."""
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+
+
+class Tab:
+    """One visitor, with the moves that a user has."""
+
+    def __init__(self, browser: Browser, url: str) -> None:
+        self.page: Page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
+        self.page.set_default_timeout(60_000)
+        self.requests: list[str] = []
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.goto(url)
+        self.main, self.sidebar = self.page.get_by_test_id("stMain"), self.page.get_by_test_id("stSidebar")
+        self.headline = self.main.locator("h3").first
+
+    def settle(self) -> None:
+        """Wait until the page's script has ended and nothing of the run before is left."""
+        self.page.wait_for_timeout(300)
+        self.page.wait_for_selector("[data-test-script-state=notRunning]")
+        self.page.wait_for_selector("[data-stale=true]", state="detached")
+
+    def visit(self, name: str) -> None:
+        self.page.get_by_test_id("stHeader").get_by_role("link", name=name).click()
+        self.page.wait_for_function("name => document.title.startsWith(name)", arg=name)
+        self.settle()
+
+    def press(self, label: str) -> None:
+        self.page.get_by_role("button", name=label, exact=True).click()
+        self.settle()
+
+    def choose(self, label: str) -> None:
+        self.sidebar.get_by_text(label, exact=True).click()
+        self.settle()
+
+    def upload(self, *paths: Path, picker: int = 0) -> None:
+        self.sidebar.locator("input[type=file]").nth(picker).set_input_files(paths)
+        self.sidebar.get_by_test_id("stText").filter(has_text=paths[0].name).wait_for()
+        self.settle()
+
+    def picture(self, key: str) -> Locator:
+        """A clickable picture, by the start of its key."""
+        return self.page.frame_locator(f"[class*=st-key-{key}] iframe").locator("img[src]")
+
+    def click(self, target: Locator, across: float, down: float) -> None:
+        """At shares of its width and height."""
+        self.page.mouse.click(*self.spot(target, across, down))
+
+    def drag(self, target: Locator, start: tuple[float, float], end: tuple[float, float]) -> None:
+        self.page.mouse.move(*self.spot(target, *start))
+        self.page.mouse.down()
+        self.page.mouse.move(*self.spot(target, *end), steps=4)
+        self.page.mouse.up()
+
+    def spot(self, target: Locator, across: float, down: float) -> tuple[float, float]:
+        target.scroll_into_view_if_needed()
+        box = target.bounding_box()
+        assert box is not None
+        return box["x"] + across * box["width"], box["y"] + down * box["height"]

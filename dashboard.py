@@ -1,0 +1,34 @@
+"""Patchscope's entry point: navigation and the shared sidebar. Run it with `streamlit run dashboard.py`."""
+
+from pathlib import Path
+
+import streamlit as st
+from threadpoolctl import threadpool_limits
+
+from patchcore import InputError
+from patchscope.ui import images, presentation
+from patchscope.ui.widgets import literal
+
+EXPLORE = ["Select", "Neighbors", "PCA", "Mixture", "Normality"]
+RESTORE = ["Dictionary", "Denoise", "Inpaint", "Sensing"]
+
+
+def main() -> None:
+    folder = Path(__file__).parent / "pages"
+    pages = [st.Page(folder / f"{name}.py", title=name, default=name == "Select") for name in EXPLORE + RESTORE]
+    page = st.navigation(pages, position="top")
+    st.set_page_config(f"{page.title} · Patchscope", "🔬", layout="wide")
+    with st.sidebar:
+        found = images.choose()
+    presentation.frame(pages, page, allowed=found)
+    try:
+        if found:
+            page.run()
+    except InputError as error:
+        st.warning(literal(str(error)))
+
+
+# A click's matrices are small: more BLAS threads would only spin, and slow the other visitors.
+threadpool_limits(1, "blas")
+# Given as a function, so that a link straight to a page also passes through `main`.
+app = st.App(main)

@@ -1,0 +1,105 @@
+"""Learn the atoms that the image's patches are made of."""
+
+from functools import partial
+
+import streamlit as st
+
+import patchcore
+from patchscope import budget
+from patchscope.exports import python, report
+from patchscope.exports.pictures import pictures_zip
+from patchscope.exports.tables import array_npy
+from patchscope.figures import dictionary
+from patchscope.figures.raster import mosaic_index
+from patchscope.figures.views import Overview
+from patchscope.recipes import METHOD_NAMES, cropped
+from patchscope.ui import downloads, explorer, images, region, visitor, widgets, work, workbench
+
+PAGE = "dictionary"
+
+source = images.current()
+with st.sidebar:
+    help = "BPFA infers how many atoms it needs. The DCT is fixed: only its use is measured."
+    method = st.segmented_control(
+        "Method",
+        ["bpfa", "ksvd", "mod", "dct"],
+        default="bpfa",
+        required=True,
+        format_func=METHOD_NAMES.__getitem__,
+        help=help,
+        **widgets.kept("learner"),
+    )
+    n_atoms = st.select_slider(
+        "Atoms", [16, 36, 64, 100, 144, 256, 400], 256, help="The most that may be used.", **widgets.kept("atoms")
+    )
+    crop, effort = region.choose_crop(source), workbench.choose_effort()
+    with st.expander("Patch size and seed"):
+        microscope = explorer.Microscope.from_controls()
+
+box, look, options = crop or source.box, region.look(source), microscope.options
+picture = cropped(source.picture, box)
+settings = {
+    "method": method,
+    "n_atoms": n_atoms,
+    "patch_size": options.patch_size,
+    "effort": effort,
+    "seed": options.seed,
+}
+key = (PAGE, source.digest, box, *settings.values())
+budget.require_job_fits(picture.pixels.shape)
+job, learned = work.running(PAGE), work.result(key)
+remember = visitor.current().remember
+overview = remember(
+    "region", (source.digest, box, look), lambda: Overview.of(look.colours(picture.pixels, picture.observed), box[:2])
+)
+
+if learned is None:
+    with st.container(horizontal=True):
+        widgets.headline(f"Learn up to {n_atoms} atoms, of which a few at a time add up to any patch of this image.")
+        if job is None or job.keys != [key]:
+            step = partial(patchcore.learn_dictionary, picture.pixels, observed=picture.observed, **settings)
+            st.button("Learn", type="primary", on_click=work.start, args=(PAGE, {key: step}))
+    work.watch(PAGE, job, [key], partial(workbench.show_preview, look))
+    widgets.clickable(overview.pixels, f"region-{source.digest}", partial(explorer.move_within, box))
+    st.stop()
+
+with st.container(horizontal=True):
+    widgets.headline(dictionary.headline(learned))
+    with st.container(width="content", key="tools"):
+        code = python.for_dictionary(source, crop, settings)
+        files: downloads.Files = {
+            "The atoms, one a row (.npy)": ("dictionary.npy", partial(array_npy, learned.atoms)),
+            "Report (HTML)": ("report.html", partial(report.of_dictionary, source, learned, code)),
+            "This page's pictures (PNG, zipped)": ("pictures.zip", lambda: pictures_zip(dictionary.figures(learned))),
+        }
+        downloads.menu(source, code, files)
+
+count = len(learned.atoms)
+
+
+def pick(across: float, down: float) -> None:
+    st.session_state.atom = 1 + mosaic_index(across, down, count, dictionary.columns_for(count))
+
+
+atoms, uses = st.columns(2, gap="medium")
+with uses:
+    where = st.container()
+    atom = (
+        min(count, st.number_input("Atom", 1, value=1, help="By use, from 1. Or click one.", **widgets.kept("atom")))
+        - 1
+    )
+    strength = remember(
+        "atom map", (key, atom), lambda: patchcore.atom_map(picture.pixels, learned, atom, picture.observed)
+    )
+    with where:
+        widgets.show(dictionary.uses(learned, atom, overview, strength))
+with atoms:
+    mosaic = dictionary.atoms(dictionary.pictures(learned), atom)
+    widgets.title(mosaic.title)
+    widgets.clickable(mosaic.pixels, "mosaic", pick, lossless=True)
+widgets.row(dictionary.charts(learned), 2)
+
+x, y = (int(coordinate) for coordinate in microscope.explore().group.centers[0])
+parts = patchcore.decompose(source.picture.pixels, learned, (x, y), source.picture.observed)
+widgets.headline(f"The explorer's seed at ({x}, {y}), upright, is its mean plus {len(parts.atoms)} of these atoms.")
+widgets.row(dictionary.decomposition(learned, parts, look), 1)

@@ -1,0 +1,76 @@
+"""Compressive sensing: recover the image from a few random projections of each block."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from patchscope.figures.comparison import error_curve
+from patchscope.files import read_dictionary
+from patchscope.recipes import Attachment, Damage, Recipe
+from patchscope.ui import attachments, images, region, widgets, workbench
+
+SOLVERS = ["Gaussian groups", "Beta process", "OMP"]
+DICTIONARIES = ["Learned from the measurements", "Learned from other images", "DCT"]
+CURVE = (8, 12, 20, 32)
+
+
+def read(files: dict[str, bytes]) -> Attachment:
+    [(name, data)] = files.items()
+    return Attachment.of(name, read_dictionary(data))
+
+
+source = images.current()
+with st.sidebar:
+    per_block = st.slider(
+        "Measurements per block", 2, 64, 20, help="For each 8×8 block of each channel.", **widgets.kept("per_block")
+    )
+    help = "Gaussian groups measures best, and needs no dictionary."
+    solvers = st.pills(
+        "Methods", SOLVERS, default=SOLVERS[:1], selection_mode="multi", help=help, **widgets.kept("solvers")
+    )
+    chosen, uploaded = [], None
+    if set(solvers) - {"Gaussian groups"}:
+        help = "The atoms that the beta process and OMP build each block from."
+        chosen = st.pills(
+            "Dictionaries",
+            DICTIONARIES,
+            default=DICTIONARIES[:1],
+            selection_mode="multi",
+            help=help,
+            **widgets.kept("dictionaries"),
+        )
+        uploaded = attachments.attach(
+            "Your own dictionary", read, "A .npy file of 8×8 atoms, one a row, as Dictionary saves."
+        )
+    crop = region.choose_crop(source)
+    effort, seed = workbench.choose_effort(), workbench.choose_seed()
+
+base = Recipe("sense", Damage(crop, seed=seed), effort=effort, per_block=per_block)
+bases = {
+    "self-learned": base if DICTIONARIES[0] in chosen else None,
+    "other images": replace(base, dictionary="samples") if DICTIONARIES[1] in chosen else None,
+    "DCT": replace(base, dictionary="dct") if DICTIONARIES[2] in chosen else None,
+    "your dictionary": uploaded and replace(base, dictionary=uploaded),
+}
+recipes = {"Gaussian groups": replace(base, method="groups")} if "Gaussian groups" in solvers else {}
+for name, recipe in bases.items():
+    if recipe and "Beta process" in solvers:
+        recipes[f"Beta process ({name})"] = replace(recipe, method="bpfa")
+    if recipe and "OMP" in solvers:
+        recipes[f"OMP ({name})"] = replace(recipe, method="ksvd")
+bench = workbench.Workbench(source, base, recipes)
+
+sweeps = {
+    name: {str(count): replace(recipe, per_block=count) for count in sorted({*CURVE, per_block})}
+    for name, recipe in recipes.items()
+}
+swept = [recipe for sweep in sweeps.values() for recipe in sweep.values()]
+finished = {name: list(bench.outcomes(sweep).values()) for name, sweep in sweeps.items()}
+curves = [error_curve(finished)] if any(len(runs) > 1 for runs in finished.values()) else []
+
+invitation = f"Each block of 64 pixels becomes {per_block} random projections, and the image is recovered from those."
+bench.heading(invitation, "Recover", more=swept, charts=curves)
+bench.pictures()
+bench.button("Draw error against measurements", swept, help="Runs each method at 8, 12, 20 and 32 measurements.")
+widgets.row(curves)
+bench.details()

@@ -1,0 +1,64 @@
+"""What the commands share: progress bars, messages, and the options for reading and writing files."""
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tqdm import tqdm
+
+from patchcore import InputError, Progress
+from patchcore.progress import Callback
+from patchscope.files import AmbiguousFile
+
+
+def add_file_options(command: ArgumentParser) -> None:
+    command.add_argument("--variable", metavar="NAME", help="Which image to take from a file that holds several.")
+    command.add_argument("--report", type=Path, metavar="FILE", help="Also write a self-contained HTML report.")
+    command.add_argument("--force", action="store_true", help="Replace files that exist.")
+
+
+def whole_numbers(*counts: int) -> Callable[[str], tuple[int, ...]]:
+    """The type of an option like 120,80."""
+
+    def parse(text: str) -> tuple[int, ...]:
+        parts = text.split(",")
+        if len(parts) not in counts or not all(part.strip().isdecimal() for part in parts):
+            raise ArgumentTypeError(f"give {' or '.join(map(str, counts))} whole numbers from 0, with commas between")
+        return tuple(map(int, parts))
+
+    return parse
+
+
+def require_free(path: Path, force: bool) -> None:
+    """Refuse before the work what could not be written after it."""
+    if path.is_dir() or not path.parent.is_dir():
+        cause = "it is a folder" if path.is_dir() else "its folder does not exist"
+        raise InputError(f"Cannot write {path}: {cause}. Choose another name.")
+    if path.exists() and not force:
+        raise InputError(f"{path} exists. Choose another name, or replace it with --force.")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callback]:
+    """On the terminal only, so that a log stays clean."""
+    with tqdm(total=1, disable=None, leave=False, bar_format="{percentage:3.0f}% |{bar:30}| {elapsed} {desc}") as bar:
+
+        def advance(report: Progress) -> None:
+            bar.set_description_str(report.stage, refresh=False)
+            bar.update(min(report.fraction, 1) - bar.n)
+
+        yield advance
+
+
+def printable(text: object) -> str:
+    """A file's name must not be able to send commands to the terminal."""
+    return "".join(character if character.isprintable() else "?" for character in str(text))
+
+
+def complain(error: InputError, about: Path | None = None) -> int:
+    hint = " Use --variable." * isinstance(error, AmbiguousFile)
+    where = "" if about is None else f"{about}: "
+    print(printable(f"patchscope: {where}{error}{hint}"), file=sys.stderr)
+    return 2

@@ -1,0 +1,49 @@
+"""`patchscope`: start the app, or run one command."""
+
+import sys
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from pathlib import Path
+
+from patchcore import InputError
+from patchscope import __version__
+from patchscope.cli import explore, restore
+from patchscope.cli.console import complain
+
+
+def parser() -> ArgumentParser:
+    top = ArgumentParser(
+        "patchscope",
+        description="Explore the patches of an image, and restore it with them.",
+        epilog="With no command, patchscope starts the app and takes Streamlit's flags, such as --server.port 8080.",
+    )
+    top.add_argument("--version", action="version", version=f"patchscope {__version__}")
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+    explore.add_command(commands)
+    restore.add_commands(commands)
+    return top
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns the exit status: 0, or 2 for bad input."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if not arguments or (arguments[0].startswith("--") and "." in arguments[0]):
+        return serve(arguments)
+    chosen = parser().parse_args(arguments)
+    try:
+        return chosen.run(chosen)
+    except InputError as error:
+        return complain(error)
+    except MemoryError:
+        return complain(InputError("There is not enough memory. Choose a crop, or a smaller window."))
+    except KeyboardInterrupt:
+        return 130
+
+
+def serve(flags: list[str]) -> int:
+    from streamlit.web.cli import main as streamlit  # slow, and the commands do without it
+
+    package = Path(__file__).parents[1]
+    # A wheel carries the app inside the package; a checkout has it beside.
+    folder = package / "app" if (package / "app").is_dir() else package.parent
+    return streamlit(["run", str(folder / "dashboard.py"), *flags], prog_name="patchscope")

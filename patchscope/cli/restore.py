@@ -1,0 +1,196 @@
+"""`patchscope denoise`, `inpaint` and `sense`."""
+
+from argparse import ArgumentParser, Namespace, _SubParsersAction
+from pathlib import Path
+from typing import Literal, get_args
+
+from patchcore import InputError
+from patchcore.box import Box
+from patchcore.restore.degrade import MaskKind
+from patchcore.restore.result import Effort, Method
+from patchscope.cli.console import add_file_options, complain, printable, progress_bar, require_free, whole_numbers
+from patchscope.exports import report
+from patchscope.figures.comparison import Comparison, describe
+from patchscope.figures.views import Look
+from patchscope.files import (
+    Picture,
+    as_mask,
+    encode_image,
+    output_format,
+    read_dictionary,
+    read_image,
+    writable_formats,
+    write_atomically,
+)
+from patchscope.files.writing import SUFFIXES
+from patchscope.recipes import METHOD_NAMES, Attachment, Damage, Recipe, Task, Trial, cook, usual_share
+from patchscope.source import Source
+
+ABOUT: dict[Task, str] = {
+    "denoise": "Remove noise.",
+    "inpaint": "Fill in what is masked, transparent, NaN or no-data.",
+    "sense": "Reduce an image to random projections, and recover it from them.",
+}
+
+
+def add_commands(commands: _SubParsersAction) -> None:
+    denoise, inpaint, sense = (_command(commands, task) for task in ABOUT)
+    for command in (denoise, inpaint):
+        command.add_argument(
+            "--sigma", type=float, help="The noise's standard deviation in the file's units. Default: estimated."
+        )
+        command.add_argument(
+            "--add-noise",
+            type=float,
+            default=0.0,
+            metavar="SIGMA",
+            help="Experiment: add this much noise, in the file's units, and score the result.",
+        )
+    inpaint.add_argument(
+        "--mask", type=Path, metavar="FILE", help="An image of the same size: black is a hole, white is kept."
+    )
+    inpaint.add_argument("--invert-mask", action="store_true", help="The mask's white parts are the holes.")
+    inpaint.add_argument(
+        "--hole",
+        type=whole_numbers(4),
+        action="append",
+        default=[],
+        metavar="L,T,R,B",
+        help="A rectangle to fill in. May be repeated.",
+    )
+    inpaint.add_argument(
+        "--remove", choices=get_args(MaskKind), help="Experiment: remove this pattern, and score the result."
+    )
+    inpaint.add_argument(
+        "--observed",
+        type=float,
+        metavar="SHARE",
+        help="The share that --remove keeps. Default: 0.2 of pixels or values, else 0.8.",
+    )
+    sense.add_argument(
+        "--per-block",
+        type=int,
+        default=Recipe.per_block,
+        metavar="N",
+        help="Measurements for each 8×8 block. Default: %(default)s.",
+    )
+    sense.add_argument(
+        "--dictionary",
+        metavar="FILE",
+        help='A .npy file of atoms, "dct", or "samples" (learned from the bundled photographs). '
+        "Default: learned from the measurements.",
+    )
+
+
+def _command(commands: _SubParsersAction, task: Task) -> ArgumentParser:
+    command = commands.add_parser(task, help=ABOUT[task], description=ABOUT[task])
+    command.add_argument("inputs", type=Path, nargs="+", metavar="IN")
+    command.add_argument("output", metavar="OUT", help="A .png, .tif or .npy file; a folder for several inputs.")
+    command.add_argument("--method", choices=get_args(Method), help="Default: the one that measures best.")
+    command.add_argument("--effort", choices=get_args(Effort), default=Recipe.effort, help="Default: %(default)s.")
+    command.add_argument("--seed", type=int, default=0, metavar="N", help="The same seed gives the same result.")
+    command.add_argument("--crop", type=whole_numbers(4), metavar="L,T,R,B", help="Work on this rectangle alone.")
+    add_file_options(command)
+    unused = dict.fromkeys(["sigma", "mask", "remove", "observed", "dictionary"])
+    command.set_defaults(
+        run=run, task=task, add_noise=0.0, invert_mask=False, hole=[], per_block=Recipe.per_block, **unused
+    )
+    return command
+
+
+def run(chosen: Namespace) -> int:
+    """One bad file does not stop the others."""
+    output, several = Path(chosen.output), len(chosen.inputs) > 1
+    if several and chosen.report:
+        raise InputError("A report is of one image. Give one input with --report.")
+    folder = several or output.is_dir() or chosen.output.endswith(("/", "\\"))
+    if folder:
+        _make_folder(output)
+    # Even --force replaces no other input, and no result of this same run.
+    taken = {path.resolve() for path in (*chosen.inputs, chosen.mask) if path}
+    status = 0
+    for path in chosen.inputs:
+        try:
+            source = Source(read_image(path, variable=chosen.variable), chosen.variable)
+            target = output / _name_for(path, source.picture) if folder else output
+            _claim(target, taken - {path.resolve()}, chosen.force)
+            if chosen.report:
+                _claim(chosen.report, taken | {target.resolve()}, chosen.force)
+            print(printable(f"{path} -> {target}: {_restore(source, target, chosen)}"), flush=True)
+            taken.add(target.resolve())
+        except InputError as error:
+            status = complain(error, about=path if several else None)
+    return status
+
+
+def _restore(source: Source, target: Path, chosen: Namespace) -> str:
+    format, recipe = output_format(target, source.picture), _recipe(source, chosen)
+    trial = Trial.of(source.picture, recipe.damage, source.peak)
+    if recipe.task == "inpaint" and trial.is_complete:
+        raise InputError("Nothing is missing in this image. Give --mask, --hole or --remove.")
+    with progress_bar() as progress:
+        outcome = cook(trial, recipe, progress)
+    write_atomically(target, encode_image(outcome.restoration.image, trial.original, format), force=chosen.force)
+    name = METHOD_NAMES[outcome.restoration.method]
+    if chosen.report:
+        middle = (trial.box.left + trial.box.right) // 2, (trial.box.top + trial.box.bottom) // 2
+        comparison = Comparison(
+            trial, recipe, {name: outcome}, Look.of(source.picture.pixels, source.picture.observed), middle
+        )
+        write_atomically(chosen.report, report.of_restoration(source, comparison).encode(), force=chosen.force)
+    return describe(name, outcome, trial)
+
+
+def _recipe(source: Source, chosen: Namespace) -> Recipe:
+    mask = chosen.mask and Attachment.of(
+        str(chosen.mask), as_mask(read_image(chosen.mask), source.picture.pixels.shape)
+    )
+    damage = Damage(
+        crop=chosen.crop and Box(*chosen.crop),
+        noise=chosen.add_noise,
+        mask=chosen.remove,
+        observed_share=usual_share(chosen.remove) if chosen.observed is None else chosen.observed,
+        mask_file=mask,
+        invert_mask=chosen.invert_mask,
+        holes=tuple(Box(*hole) for hole in chosen.hole),
+        seed=chosen.seed,
+    )
+    return Recipe(
+        chosen.task,
+        damage,
+        chosen.method,
+        chosen.sigma,
+        chosen.effort,
+        chosen.per_block,
+        _dictionary(chosen.dictionary),
+    )
+
+
+def _dictionary(name: str | None) -> Literal["dct", "samples"] | Attachment | None:
+    if name is None or name == "dct" or name == "samples":
+        return name  # type: ignore[return-value]
+    try:
+        return Attachment.of(name, read_dictionary(Path(name).read_bytes()))
+    except OSError as error:
+        raise InputError(f"Cannot read {name}. {error.strerror}. Check the path.") from error
+
+
+def _name_for(path: Path, picture: Picture) -> str:
+    """The input's own name, with another suffix if its format cannot hold the result exactly."""
+    formats = writable_formats(picture)
+    return path.name if SUFFIXES.get(path.suffix.lower()) in formats else f"{path.stem}.{formats[0]}"
+
+
+def _make_folder(folder: Path) -> None:
+    if folder.suffix.lower() in SUFFIXES and not folder.is_dir():
+        raise InputError(f"Several inputs go to a folder, and {folder} names an image. Name a folder last.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot use {folder} as a folder. {error.strerror}. Name a folder last.") from error
+
+
+def _claim(target: Path, taken: set[Path], force: bool) -> None:
+    if target.resolve() in taken:
+        raise InputError(f"{target} is already another input or result of this run. Choose another name.")
+    require_free(target, force)

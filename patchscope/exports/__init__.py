@@ -1,0 +1,1 @@
+"""Results as files: tables, pictures, reports, and the Python that reproduces them."""

@@ -1,0 +1,103 @@
+"""One HTML file with everything in it: no script, no request, and fit to print."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Mapping, Sequence
+from html import escape
+
+from patchcore import Dictionary, Exploration
+from patchscope import __version__
+from patchscope.exports import python
+from patchscope.exports.pictures import svg
+from patchscope.figures import dictionary, group, mixture, normality, pca
+from patchscope.figures.comparison import Comparison
+from patchscope.figures.figure import Chart, Figure
+from patchscope.figures.raster import data_uri
+from patchscope.settings import SETTINGS
+from patchscope.source import Source
+
+POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+STYLE = """
+body { font: 15px/1.45 system-ui, sans-serif; color: #1b1f24; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
+h1 { margin-bottom: 0; overflow-wrap: anywhere } h2 { margin: 2rem 0 .2rem; break-after: avoid }
+.answer { font-size: 1.15rem; margin-top: 0; break-after: avoid }
+figure { display: inline-block; vertical-align: top; width: 31.5%; margin: .5rem 1.3% .5rem 0; break-inside: avoid }
+figure.wide { width: 48.2% } img { display: block; width: 100% }
+figcaption { font-weight: 600; font-size: .9rem } small { color: #59636e }
+table { border-collapse: collapse; margin: 1rem 0; break-inside: avoid }
+th, td { text-align: left; padding: .2rem 1.5rem .2rem 0; border-bottom: 1px solid #d8dee4 }
+pre { background: #f6f8fa; padding: 1rem; white-space: pre-wrap; break-inside: avoid }
+@media print { body { margin: 0; font-size: 10pt } }
+"""
+
+
+def of_exploration(source: Source, e: Exploration, bands: tuple[int, ...] | None, note: str) -> str:
+    sections = zip(e.verdict.sentences.items(), (group, pca, mixture, normality), strict=True)
+    settings = {
+        "Option": [setting.label for setting in SETTINGS.values()],
+        "Value": [str(getattr(e.options, name)) for name in SETTINGS],
+    }
+    return _document(
+        source,
+        f"<p>{escape(group.headline(e))} {escape(note)}</p>",
+        *(_section(question, answer, figures.figures(e)) for (question, answer), figures in sections),
+        _table(normality.table(e, normality.first_components(e))),
+        f"<h2>Settings</h2>{_table(settings)}",
+        _code(python.for_exploration(source, e, bands)),
+    )
+
+
+def of_restoration(source: Source, comparison: Comparison, more: Sequence[Figure] = ()) -> str:
+    scored = f"<p>PSNR and SSIM take {comparison.trial.peak:.5g} as white.</p>" * comparison.recipe.is_experiment
+    return _document(
+        source,
+        _section("Result", comparison.headline, [*comparison.figures(), *more]),
+        _table(comparison.table()) + scored,
+        "<h2>Settings</h2>",
+        *(
+            f"<h3>{escape(name)}</h3>" + _code(python.for_restoration(source, outcome.recipe))
+            for name, outcome in comparison.outcomes.items()
+        ),
+    )
+
+
+def of_dictionary(source: Source, learned: Dictionary, code: str) -> str:
+    body = _section("Dictionary", dictionary.headline(learned), dictionary.figures(learned))
+    return _document(source, body, "<h2>Settings</h2>", _code(code))
+
+
+def _document(source: Source, *parts: str) -> str:
+    title = escape(source.picture.name + ("" if source.variable is None else f": {source.variable}"))
+    return (
+        '<!doctype html><html lang="en"><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
+        f"<title>Patchscope: {title}</title><style>{STYLE}</style>"
+        f"<h1>{title}</h1><small>{escape(source.summary)}. Patchscope {__version__}.</small>\n"
+        + "\n".join(parts)
+        + "</html>\n"
+    )
+
+
+def _section(heading: str, answer: str, figures: Iterable[Figure]) -> str:
+    return f'<h2>{escape(heading)}</h2><p class="answer">{escape(answer)}</p>' + "".join(map(_figure, figures))
+
+
+def _figure(figure: Figure) -> str:
+    if isinstance(figure, Chart):
+        address, wide = "data:image/svg+xml;base64," + b64encode(svg(figure).encode()).decode(), True
+    else:
+        address, wide = data_uri(figure.pixels), figure.pixels.shape[1] > 1.3 * len(figure.pixels)
+    title = escape(figure.title)
+    return (
+        f'<figure class="{"wide" * wide}"><figcaption>{title}</figcaption><img alt="{title}" src="{address}">'
+        f"<small>{escape(figure.caption)}</small></figure>"
+    )
+
+
+def _table(columns: Mapping[str, Sequence[str]]) -> str:
+    rows = [("th", list(columns)), *(("td", list(row)) for row in zip(*columns.values(), strict=True))]
+    cells = ("".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) for tag, row in rows)
+    return "<table>" + "".join(f"<tr>{row}</tr>" for row in cells) + "</table>"
+
+
+def _code(code: str) -> str:
+    return f"<pre>{escape(code)}</pre>"

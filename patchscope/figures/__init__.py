@@ -1,0 +1,1 @@
+"""Results as pictures and charts, the same on the pages, in downloads and in reports."""

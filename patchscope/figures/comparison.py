@@ -1,0 +1,213 @@
+"""Restorations of one trial, beside each other and beside the truth."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+import patchcore
+from patchcore.box import Box
+from patchscope.figures import dictionary, vega
+from patchscope.figures.figure import GRAY, PALETTE, RED, SKY, Chart, Figure, Plate
+from patchscope.figures.raster import enlarged, heat, rgb
+from patchscope.figures.views import Look, Overview
+from patchscope.recipes import Outcome, Recipe, Trial, is_cube
+
+CLOSE_UP = 64
+SCORES = {
+    "psnr": ("PSNR (dB)", ".2f"),
+    "ssim": ("SSIM", ".3f"),
+    "error": ("Relative error", ".3f"),
+    "angle": ("Spectral angle (°)", ".2f"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    trial: Trial
+    recipe: Recipe
+    """Any one of the recipes: they share their task and their damage."""
+    outcomes: Mapping[str, Outcome]
+    look: Look
+    at: tuple[int, int]
+    """The point of interest, in the file's coordinates."""
+
+    @property
+    def damaged(self) -> str | None:
+        """What the methods' input is called. Measurements are no picture."""
+        return {"denoise": "Noisy", "inpaint": "Damaged", "sense": None}[self.recipe.task]
+
+    @property
+    def names(self) -> list[str]:
+        """The pictures that can be shown, in order."""
+        return [*([self.damaged] if self.damaged else []), *self.outcomes, *["Original"] * self.recipe.is_experiment]
+
+    @property
+    def best(self) -> str:
+        """The outcome with the highest PSNR or, with no truth to judge by, the first."""
+        return max(self.outcomes, key=lambda name: self.outcomes[name].scores.get("psnr", 0))
+
+    @property
+    def point(self) -> tuple[int, int]:
+        """The point of interest, moved into the trial's box if it lies outside."""
+        box = self.trial.box
+        return min(max(self.at[0], box.left), box.right - 1), min(max(self.at[1], box.top), box.bottom - 1)
+
+    @property
+    def close(self) -> Box:
+        """The close-up, counted from the trial's corner."""
+        (x, y), box = self.point, self.trial.box
+        return Box.fitted((x - box.left, y - box.top), CLOSE_UP, box.shape)
+
+    def colours(self, name: str, part: tuple[slice, slice] = np.s_[:, :]) -> np.ndarray:
+        if name in self.outcomes:
+            return self.look.colours(self.outcomes[name].restoration.image[part])
+        trial = self.trial
+        pixels, observed = (
+            (trial.original.pixels, trial.known) if name == "Original" else (trial.pixels, trial.observed)
+        )
+        return self.look.colours(pixels[part], None if observed is None else observed[part])
+
+    def overview(self, name: str) -> Overview:
+        return Overview.of(self.colours(name), self.trial.box[:2])
+
+    def marked(self, name: str, overview: Overview) -> Plate:
+        """An overview with the close-up outlined."""
+        corner = self.trial.box[:2]
+        return Plate(name, overview.canvas().outline(Box(*np.add(self.close, corner * 2)), SKY).pixels)
+
+    def close_ups(self) -> list[Plate]:
+        return [
+            Plate(name, enlarged(self.colours(name, self.close.slices), 400), self._caption(name))
+            for name in self.names
+        ]
+
+    def residuals(self) -> list[Plate]:
+        """What each method got wrong or, with no truth, took away; then BPFA's own doubt. One scale for all."""
+        trial, part, bands = self.trial, self.close.slices, list(self.look.bands)
+        reference = trial.original.pixels[part].astype(float)
+        if trial.known is not None:
+            reference[~trial.known[part]] = np.nan
+        residuals = {
+            name: np.nan_to_num(np.atleast_3d(reference - outcome.restoration.image[part])[..., bands])
+            for name, outcome in self.outcomes.items()
+        }
+        reach = float(np.quantile(np.abs(list(residuals.values())), 0.995))
+        what = "error" if self.recipe.is_experiment else "what was removed"
+        plates = [
+            Plate(
+                f"{name}: {what}",
+                enlarged(rgb(0.5 + residual / (2 * reach)), 400),
+                f"Gray 0, black and white ±{reach:.3g}.",
+            )
+            for name, residual in residuals.items()
+            if reach > 0
+        ]
+        for name, outcome in self.outcomes.items():
+            if outcome.restoration.spread is not None:
+                spread = np.atleast_3d(outcome.restoration.spread[part]).mean(axis=2)
+                caption = f"Posterior standard deviation. Violet 0, yellow {spread.max():.3g}."
+                plates.append(Plate(f"{name}: spread", enlarged(heat(spread / (spread.max() or 1)), 400), caption))
+        return plates
+
+    def dictionaries(self) -> list[Plate]:
+        return [
+            dictionary.atoms(dictionary.pictures(learned), title=f"{name}: dictionary")
+            for name, outcome in self.outcomes.items()
+            if (learned := outcome.restoration.dictionary) is not None
+        ]
+
+    def spectral_charts(self) -> list[Chart]:
+        """For a cube: the point's spectra, and in an experiment the PSNR of each band."""
+        if not is_cube(self.trial.original):
+            return []
+        if not self.recipe.is_experiment:
+            return [self._spectrum()]
+        truth, band = self.trial.truth, np.arange(self.trial.pixels.shape[2])
+        curves = {
+            name: {"Band": band, "PSNR (dB)": patchcore.band_psnr(truth, outcome.restoration.image, self.trial.peak)}
+            for name, outcome in self.outcomes.items()
+        }
+        y = vega.number("PSNR (dB)", scale={"zero": False})
+        return [self._spectrum(), Chart("PSNR per band", vega.lines(curves, PALETTE, vega.count("Band"), y))]
+
+    def table(self) -> dict[str, list[str]]:
+        outcomes = self.outcomes.values()
+        columns = {"Method": list(self.outcomes)}
+        for key in next(iter(outcomes)).scores:
+            columns[SCORES[key][0]] = [format(outcome.scores[key], SCORES[key][1]) for outcome in outcomes]
+        if self.recipe.task != "sense":
+            columns["σ"] = [
+                f"{one.restoration.sigma:.3g} ({'inferred' if one.recipe.sigma is None else 'given'})"
+                for one in outcomes
+            ]
+        return columns | {"Time (s)": [f"{outcome.seconds:.1f}" for outcome in outcomes]}
+
+    @property
+    def headline(self) -> str:
+        ranked = len(self.outcomes) > 1 and self.recipe.is_experiment
+        return describe(
+            self.best + f", the best of {len(self.outcomes)}," * ranked, self.outcomes[self.best], self.trial
+        )
+
+    def figures(self) -> list[Figure]:
+        whole = [self.marked(name, self.overview(name)) for name in self.names]
+        close = [Plate(f"{plate.title}: close-up", plate.pixels, plate.caption) for plate in self.close_ups()]
+        return [*whole, *close, *self.residuals(), *self.spectral_charts(), *self.dictionaries()]
+
+    def _caption(self, name: str) -> str:
+        scores = self.outcomes[name].scores if name in self.outcomes else {}
+        return f"{scores['psnr']:.2f} dB overall" if scores else ""
+
+    def _spectrum(self) -> Chart:
+        (x, y), trial = self.point, self.trial
+        pixel, band = (y - trial.box.top, x - trial.box.left), np.arange(trial.pixels.shape[2])
+        spectra = {name: outcome.restoration.image[pixel] for name, outcome in self.outcomes.items()}
+        colours = [colour for colour in PALETTE if colour != RED][: len(spectra)]
+        if self.recipe.is_experiment:
+            spectra["True"], colours = trial.truth[pixel], [*colours, GRAY]
+        across, up = vega.count("Band"), vega.number("Value", scale={"zero": False})
+        colour = vega.series([*spectra, "Observed"], [*colours, RED])
+        rows = vega.joined([{"Band": band, "Value": values, "series": name} for name, values in spectra.items()])
+        layers = [vega.layer("line", {"x": across, "y": up, "color": colour}, strokeWidth=1.5)]
+        if self.damaged:
+            seen = band if trial.observed is None else band[trial.observed[pixel]]
+            points = vega.data({"Band": seen, "Value": trial.pixels[pixel][seen], "series": "Observed"})
+            layers.append(
+                {"data": points}
+                | vega.layer(
+                    "circle", {"x": across, "y": up, "color": colour}, size=45 if len(seen) < 40 else 12, opacity=1
+                )
+            )
+        return Chart(f"The spectrum at ({x}, {y})", vega.chart(rows, *layers))
+
+
+def describe(who: str, outcome: Outcome, trial: Trial) -> str:
+    """What a method achieved, in a sentence."""
+    recipe, scores, took = outcome.recipe, outcome.scores, f"in {outcome.seconds:.1f} s"
+    if recipe.task == "sense":
+        return (
+            f"{who} recovers the image from {recipe.per_block} measurements per 64 pixels with a relative "
+            f"error of {scores['error']:.3f}, {took}."
+        )
+    if recipe.task == "inpaint":
+        reached = f" and reaches {scores['psnr']:.2f} dB" if scores else ""
+        return f"{who} fills in the missing {trial.missing}{reached}, {took}."
+    if scores:
+        before = 20 * np.log10(trial.peak / trial.damage.noise)
+        return f"{who} takes the image from {before:.1f} dB to {scores['psnr']:.2f} dB, {took}."
+    sigma = outcome.restoration.sigma
+    return f"{who} removes noise of σ = {sigma:.3g}, {took}. With no clean original there is no score."
+
+
+def error_curve(outcomes: Mapping[str, list[Outcome]]) -> Chart:
+    """The slides' curve for compressive sensing."""
+    x, y = "Measurements per block of 64", "Relative error"
+    curves = {
+        name: {x: [one.recipe.per_block for one in runs], y: [one.scores["error"] for one in runs]}
+        for name, runs in outcomes.items()
+    }
+    return Chart(
+        "Error against measurements",
+        vega.lines(curves, PALETTE, vega.count(x), vega.number(y), point=True) | {"height": 380},
+    )

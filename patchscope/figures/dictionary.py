@@ -1,0 +1,98 @@
+"""A learned dictionary: its atoms, how much they are used, and how the learning went."""
+
+import numpy as np
+from patchcore.restore.learn import Decomposition
+
+from patchcore import Dictionary
+from patchscope.figures import vega
+from patchscope.figures.figure import BLUE, RED, Chart, Figure, Plate, Spec
+from patchscope.figures.raster import mosaic, rgb, signed
+from patchscope.figures.views import Look, Overview
+
+MOST_TERMS = 11
+
+
+def columns_for(count: int) -> int:
+    return int(np.ceil(np.sqrt(count)))
+
+
+def pictures(dictionary: Dictionary) -> np.ndarray:
+    return dictionary.atoms.reshape(-1, *dictionary.patch_shape)
+
+
+def atoms(patches: np.ndarray, picked: int | None = None, title: str = "Atoms, the most used first") -> Plate:
+    """(K, size, size, C) atoms, each stretched to its own contrast."""
+    return Plate(
+        title, mosaic(signed(patches), columns_for(len(patches)), 700, None if picked is None else {picked: RED})
+    )
+
+
+def uses(dictionary: Dictionary, atom: int, overview: Overview, strength: np.ndarray) -> Plate:
+    """`strength` covers the overview, perhaps coarsely."""
+    pixels = overview.tinted(
+        strength / (np.quantile(strength, 0.999) or 1), overview.box.shape[0] / len(strength)
+    ).pixels
+    return Plate(
+        f"Where atom {atom + 1} is used",
+        pixels,
+        f"{dictionary.usage[atom]:.1%} of the patches use it. Yellow: strongly.",
+    )
+
+
+def decomposition(dictionary: Dictionary, parts: Decomposition, look: Look) -> list[Plate]:
+    """The atoms above, and beneath each the sum so far; then the patch itself."""
+    shown = parts.atoms[:MOST_TERMS]
+    sums = [parts.base, *parts.partial_sums[: len(shown)], *parts.partial_sums[len(shown) :][-1:], parts.patch]
+    colours = np.stack([look.colours(np.broadcast_to(one, parts.patch.shape)) for one in sums]) / 255
+    terms = signed(pictures(dictionary)[shown] * np.sign(parts.coefficients[: len(shown), None, None, None]))
+    above = mosaic(np.concatenate([colours[:1], rgb(terms) / 255]), MOST_TERMS + 3, 1200)
+    caption = "Atoms " + ", ".join(
+        f"{atom + 1} (×{abs(weight):.3g})" for atom, weight in zip(shown, parts.coefficients, strict=False)
+    )
+    return [
+        Plate("The mean, then each atom with its sign", above, caption * bool(len(shown))),
+        Plate(
+            "The sum so far, and last the patch itself", mosaic(colours, MOST_TERMS + 3, 1200, {len(sums) - 1: BLUE})
+        ),
+    ]
+
+
+def headline(dictionary: Dictionary) -> str:
+    per_patch = np.average(np.arange(len(dictionary.atoms_per_patch)), weights=dictionary.atoms_per_patch)
+    return (
+        f"The image uses {dictionary.in_use_trace[-1]:.0f} of {len(dictionary.atoms)} atoms, {per_patch:.1f} for "
+        f"an average patch, and leaves noise of σ = {dictionary.sigma_trace[-1]:.3g}."
+    )
+
+
+def charts(dictionary: Dictionary) -> list[Chart]:
+    def curve(
+        title: str, x: str, y: str, values: np.ndarray, mark: str = "line", first: int = 1, **axis: object
+    ) -> Chart:
+        rows = vega.data({x: np.arange(len(values)) + first, y: values})
+        style: Spec = {"point": len(values) < 30} if mark == "line" else {}
+        return Chart(
+            title,
+            vega.chart(rows, vega.layer(mark, {"x": vega.count(x), "y": vega.number(y, **axis)}, **style), height=220),
+        )
+
+    used = dictionary.usage[dictionary.usage > 0]
+    return [
+        curve(
+            "How often each atom is used (πₖ)",
+            "Atom",
+            "Share of patches",
+            used,
+            scale={"type": "log"},
+            axis={"format": "~%"},
+        ),
+        curve(
+            "Atoms per patch", "Atoms", "Share of patches", dictionary.atoms_per_patch, "bar", 0, axis={"format": "%"}
+        ),
+        curve("Noise level while learning", "Sweep", "σ", dictionary.sigma_trace, scale={"zero": False}),
+        curve("Atoms in use while learning", "Sweep", "Atoms in use", dictionary.in_use_trace),
+    ]
+
+
+def figures(dictionary: Dictionary) -> list[Figure]:
+    return [atoms(pictures(dictionary)), *charts(dictionary)]

@@ -1,0 +1,85 @@
+"""The mixture's components, each beside the single Gaussian."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from patchcore import Exploration
+from patchcore.models.pca import PCA
+from patchcore.models.selection import Selection
+from patchscope.figures import pca as pca_figures
+from patchscope.figures import vega
+from patchscope.figures.figure import BLUE, GRAY, GREEN, PALETTE, Chart, Figure, Plate
+from patchscope.figures.group import dot_radius, faded_canvas, nearest, strip
+
+
+@dataclass(frozen=True, eq=False)
+class Gaussian:
+    name: str
+    colour: str
+    weight: float
+    pca: PCA
+    most_probable: np.ndarray
+
+    @property
+    def summary(self) -> str:
+        return f"Weight {self.weight:.0%}, standard deviation {self.pca.std:.3g}, dimension {self.pca.dimension}"
+
+
+def gaussians(e: Exploration) -> list[Gaussian]:
+    """The single Gaussian, then the components."""
+    single = Gaussian("Single Gaussian", GRAY, 1.0, e.pca, e.single_gaussian.most_probable(0, 10))
+    return [single] + [
+        Gaussian(f"Gaussian {k + 1}", PALETTE[k], e.mixture.weights[k], component, e.mixture.most_probable(k, 10))
+        for k, component in enumerate(e.mixture.components)
+    ]
+
+
+def members(e: Exploration) -> dict[str, tuple[np.ndarray, str]]:
+    """Each component's ranks and colour."""
+    return {
+        f"Gaussian {k + 1}": (np.flatnonzero(e.mixture.labels == k), PALETTE[k]) for k in range(len(e.mixture.weights))
+    }
+
+
+def centers(e: Exploration) -> Plate:
+    canvas = faded_canvas(e.group, 600)
+    for ranks, colour in members(e).values():
+        canvas.dots(e.group.centers[ranks], colour, dot_radius(canvas))
+    canvas.reference(e.group.centers[0], PALETTE[e.mixture.labels[0]])
+    return Plate("Centres, by Gaussian", canvas.pixels, "The ringed one is the seed.")
+
+
+def plates(e: Exploration, gaussian: Gaussian) -> list[Plate]:
+    return [
+        strip("Mean", e.group, gaussian.pca.mean[None], 5),
+        strip("Most probable patches", e.group, e.group.patches[gaussian.most_probable], 5),
+        pca_figures.eigenpatches(e.group, gaussian.pca, 10, 5),
+        pca_figures.simulated(e, gaussian.pca, 5),
+    ]
+
+
+def spectra(shown: list[Gaussian]) -> Chart:
+    return pca_figures.spectra({one.name: one.pca.variances for one in shown}, [one.colour for one in shown])
+
+
+def selection(curve: Selection) -> Chart:
+    rows = vega.data(
+        {"Gaussians": np.arange(len(curve.bic)) + 1, "BIC": curve.bic.round(1), "Agreeing restarts": curve.agreeing}
+    )
+    encoding = {"x": vega.count("Gaussians"), "y": vega.number("BIC", title="BIC (lower is better)")}
+    line = vega.layer("line", encoding, point={"color": BLUE, "size": 60}, tooltip={"content": "data"})
+    return Chart(
+        "How many Gaussians?", vega.chart(rows, line, *vega.rule("x", curve.best + 1, "best", GREEN), height=220)
+    )
+
+
+def figures(e: Exploration) -> list[Figure]:
+    shown = gaussians(e)
+    curves = [] if e.verdict.selection is None else [selection(e.verdict.selection), spectra(shown)]
+    described = [
+        replace(plate, title=f"{one.name}: {plate.title.lower()}", caption=one.summary * (index == 0))
+        for one in shown
+        for index, plate in enumerate(plates(e, one))
+    ]
+    return [centers(e), nearest(e.group, 10, 11), *curves, *described]

@@ -1,0 +1,142 @@
+"""The group's scores against a Gaussian, and the group against its surrogates."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from patchcore import Exploration
+from patchcore.models.normality import gaussian_density, normal_quantiles, standardized
+from patchcore.models.surrogates import TESTED_COMPONENTS, SurrogateTest
+from patchscope.figures import vega
+from patchscope.figures.figure import BLUE, GRAY, RED, Chart, Figure, Plate, Spec
+from patchscope.figures.group import strip, window_canvas
+
+SCORE = "Score (σ)"
+
+
+def first_components(e: Exploration) -> list[int]:
+    return list(range(1, min(TESTED_COMPONENTS, len(e.normality.p_values)) + 1))
+
+
+def p_text(p: float) -> str:
+    return "< 0.0001" if p < 1e-4 else f"{p:.4f}" if p < 0.01 else f"{p:.2f}"
+
+
+def histograms(e: Exploration, components: Sequence[int]) -> Chart:
+    parts = []
+    for component, scores in zip(components, _scores(e, components), strict=True):
+        edges = np.linspace(-4, 4, min(32, int(np.sqrt(len(scores))) + 10) + 1)
+        bars = {
+            SCORE: edges[:-1],
+            "end": edges[1:],
+            "Density": np.histogram(scores, edges)[0] / len(scores) / np.diff(edges),
+        }
+        x = np.linspace(edges[0], edges[-1], 25)
+        parts += [bars | _panel(e, component), {SCORE: x, "fit": gaussian_density(x, 1)} | _panel(e, component)]
+    x_axis = vega.number(SCORE)
+    bar = vega.layer("bar", {"x": x_axis, "x2": {"field": "end"}, "y": vega.number("Density"), "y2": {"datum": 0}})
+    fit = vega.layer(
+        "line", {"x": x_axis, "y": vega.number("fit", title="Density")}, RED, interpolate="monotone", invalid="filter"
+    )
+    caption = "With the fitted Gaussian. The paper's p-values are descriptive only: these patches are not independent."
+    return Chart("Histograms", _panels(vega.joined(parts), bar, fit), caption)
+
+
+def quantile_plots(e: Exploration, components: Sequence[int]) -> Chart:
+    expected = normal_quantiles(len(e.group))
+    # Evenly along the axis: every point in the tails, where they tell most, and fewer where they overlap.
+    kept = np.unique(expected.searchsorted(np.linspace(expected[0], expected[-1], 80)))
+    parts = [
+        {"Gaussian (σ)": expected[kept], "Observed (σ)": scores[kept]} | _panel(e, component)
+        for component, scores in zip(components, _scores(e, components), strict=True)
+    ]
+    x = vega.number("Gaussian (σ)")
+    points = vega.layer("circle", {"x": x, "y": vega.number("Observed (σ)")}, size=18, opacity=1)
+    diagonal = vega.layer("line", {"x": x, "y": x | {"title": "Observed (σ)"}}, RED, strokeWidth=1.5)
+    return Chart("Q-Q plots", _panels(vega.joined(parts), diagonal, points), "A Gaussian follows the line.")
+
+
+def brushable_histogram(e: Exploration, component: int) -> Chart:
+    """Each patch is one brick of its bar, so that a click picks a patch and a brush a range."""
+    name, scores = f"Component {component}", e.scores[:, component - 1]
+    edges = np.histogram_bin_edges(scores, 30)
+    bins = np.digitize(scores, edges[1:-1])
+    level = np.tril(bins[:, None] == bins).sum(axis=1)
+    rows = vega.data(
+        {"rank": np.arange(len(bins)), name: edges[bins], "end": edges[bins + 1], "Patches": level, "base": level - 1}
+    )
+    encoding = {
+        "x": vega.number(name),
+        "x2": {"field": "end"},
+        "y": vega.number("Patches"),
+        "y2": {"field": "base"},
+        "tooltip": [vega.number("rank")],
+    }
+    spec = {"data": rows, "height": 300, "params": vega.selections("x")} | vega.layer(
+        "rect", encoding, stroke="#8884", strokeWidth=1
+    )
+    return Chart(f"Histogram of component {component}", spec)
+
+
+def table(e: Exploration, components: Sequence[int]) -> dict[str, list[str]]:
+    normality, indices = e.normality, [component - 1 for component in components]
+    return {
+        "Component": [str(component) for component in components],
+        "Anderson-Darling A²": [f"{value:.2f}" for value in normality.statistics[indices]],
+        "p (descriptive)": [p_text(p) for p in normality.p_values[indices]],
+        "χ²": [f"{value:.1f}" for value in normality.chi2_statistics[indices]],
+        "p of χ² (descriptive)": [p_text(p) for p in normality.chi2_p_values[indices]],
+    }
+
+
+def against_surrogates(test: SurrogateTest) -> Chart:
+    name = "Departure from normality (mean A²)"
+    counts, edges = np.histogram(test.surrogates, 40, (0, 1.25 * max(test.statistic, test.surrogates.max())))
+    rows = vega.data({name: edges[:-1], "end": edges[1:], "Surrogates": counts})
+    bars = vega.layer(
+        "bar",
+        {"x": vega.number(name), "x2": {"field": "end"}, "y": vega.number("Surrogates"), "y2": {"datum": 0}},
+        GRAY,
+    )
+    spec = vega.chart(rows, bars, *vega.rule("x", test.statistic, "the group", BLUE), height=200)
+    return Chart(f"The group against {len(test.surrogates)} Gaussian surrogates", spec)
+
+
+def beside_surrogate(e: Exploration, test: SurrogateTest) -> list[Plate]:
+    pair = {"This": e.group, "A surrogate": test.example}
+    windows = [Plate(f"{name} window", window_canvas(group, 300).pixels) for name, group in pair.items()]
+    return windows + [
+        strip(f"{name} group", group, group.patches[:: max(1, len(group) // 10)][:10], 5, 300)
+        for name, group in pair.items()
+    ]
+
+
+def figures(e: Exploration) -> list[Figure]:
+    test, components = e.verdict.simulation(), first_components(e)
+    calibrated: list[Figure] = [] if test is None else [against_surrogates(test), *beside_surrogate(e, test)]
+    return [*calibrated, *([histograms(e, components), quantile_plots(e, components)] if components else [])]
+
+
+def _scores(e: Exploration, components: Sequence[int]) -> np.ndarray:
+    return standardized(e.scores[:, [component - 1 for component in components]])
+
+
+def _panel(e: Exploration, component: int) -> Spec:
+    p = p_text(e.normality.p_values[component - 1])
+    return {"component": component, "panel": f"Component {component}, p {p if p[0] == '<' else '= ' + p}"}
+
+
+def _panels(rows: Spec, *layers: Spec) -> Spec:
+    facet = {
+        "field": "panel",
+        "sort": {"field": "component"},
+        "title": None,
+        "header": {"labelFontSize": 13, "labelPadding": 2},
+    }
+    return {
+        "data": rows,
+        "facet": facet,
+        "columns": 3,
+        "spacing": 12,
+        "spec": {"width": 180, "height": 125, "layer": list(layers)},
+    }

@@ -1,0 +1,52 @@
+"""A job's own process: it reads the steps from its parent, and writes back reports and results.
+
+Both ends of the pipes are ours, so pickle is safe here. No user's file is ever unpickled.
+"""
+
+import os
+import pickle
+import sys
+import time
+from dataclasses import replace
+
+from patchcore import InputError, Progress
+from patchcore.progress import portion
+
+REPORT_SECONDS = 0.25
+PREVIEW_SIDE = 400
+
+
+def send(message: object) -> None:
+    pickle.dump(message, sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
+    sys.stdout.buffer.flush()
+
+
+class Reporter:
+    """Passes on a few reports a second, with the latest pictures, small enough to cost nothing."""
+
+    def __init__(self) -> None:
+        self.due = 0.0
+
+    def __call__(self, report: Progress) -> None:
+        if time.monotonic() < self.due:
+            return
+        if (preview := report.preview) is not None and preview.ndim == 3:
+            step = -(-max(preview.shape[:2]) // PREVIEW_SIDE)
+            report = replace(report, preview=preview[::step, ::step])
+        send(report)
+        self.due = time.monotonic() + REPORT_SECONDS
+
+
+def main() -> None:
+    if hasattr(os, "nice"):
+        os.nice(10)  # every visitor's clicks come first
+    steps, reporter = pickle.load(sys.stdin.buffer), Reporter()
+    try:
+        for index, step in enumerate(steps):
+            send((index, step(progress=portion(reporter, index / len(steps), (index + 1) / len(steps)))))
+    except InputError as error:
+        send(error)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+"""The bundled images, credited in CREDITS.md, and the guided examples on them."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+import patchcore
+from patchcore.box import Box
+from patchscope.files import Picture, read_image
+
+
+@dataclass(frozen=True)
+class Sample:
+    file: str
+    at: tuple[int, int]
+    """A point worth a first look."""
+    credit: str
+
+
+@dataclass(frozen=True)
+class Example:
+    """A point of a sample, with the default options."""
+
+    sample: str
+    at: tuple[int, int]
+    notice: str
+
+
+SAMPLES = {
+    "Coffee": Sample("coffee.png", (200, 130), "Rachel Michetti, CC0"),
+    "Camera": Sample("camera.png", (205, 120), "Lav Varshney, CC0"),
+    "Brick": Sample("brick.png", (330, 330), "CC0 Textures, CC0"),
+    "Grass": Sample("grass.png", (150, 350), "linolafett, CC0"),
+    "Cat": Sample("chelsea.png", (172, 115), "Stefan van der Walt, CC0"),
+    "Indian Pines": Sample("indian_pines.npy", (32, 32), "Baumgardner, Biehl and Landgrebe, CC BY 3.0"),
+}
+
+EXAMPLES = {
+    "Edge": Example(
+        "Camera",
+        (290, 390),
+        "The neighbours line up along the tripod's legs, and a handful of dimensions describe them all. "
+        "Sparse does not mean Gaussian: Mixture finds several kinds of edge, and Normality rejects the group.",
+    ),
+    "Man-made texture": Example(
+        "Brick",
+        (256, 256),
+        "The neighbours repeat along the joints, and need more dimensions than an edge but far fewer than "
+        "grass. The wall's regularity shows on Normality, as histograms that are not bell-shaped.",
+    ),
+    "Natural texture": Example(
+        "Grass",
+        (256, 256),
+        "The neighbours are scattered and only loosely alike, so PCA needs about half of all dimensions. "
+        "Yet one Gaussian describes them, and its simulated patches pass for real ones.",
+    ),
+}
+
+
+def read_sample(name: str) -> Picture:
+    return read_image(Path(__file__).with_name(SAMPLES[name].file))
+
+
+@lru_cache(maxsize=1)
+def sample_dictionary(without: str = "") -> np.ndarray:
+    """(256, 64) atoms learned from the middles of the sample photographs in gray, but for the file `without`."""
+    middles = []
+    for name, sample in SAMPLES.items():
+        if sample.file != without and sample.file.endswith(".png"):
+            gray = np.atleast_3d(read_sample(name).pixels).mean(axis=2)
+            middles.append(gray[Box.around((gray.shape[1] // 2, gray.shape[0] // 2), 256, gray.shape).slices])
+    return patchcore.learn_dictionary(np.hstack(middles), "ksvd").atoms

@@ -1,0 +1,29 @@
+"""A second file that goes with the image: a mask or a dictionary."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from patchcore import InputError
+from patchscope.recipes import Attachment
+from patchscope.ui import visitor, widgets
+
+
+def attach(label: str, read: Callable[[dict[str, bytes]], Attachment], help: str) -> Attachment | None:
+    """The file last uploaded here. One that cannot be read leaves the one before in place."""
+    held = visitor.current().files
+
+    def receive(files: dict[str, bytes]) -> None:
+        try:
+            held[label] = read(files)
+        except InputError as error:
+            st.session_state[f"{label} refused"] = str(error)
+
+    widgets.uploader(label, label, receive, help=help)
+    if refusal := st.session_state.pop(f"{label} refused", None):
+        st.error(widgets.literal(refusal))
+    if label in held:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(held[label].name, width="stretch")
+            st.button("Remove", key=f"remove {label}", on_click=held.pop, args=(label, None))
+    return held.get(label)

@@ -1,0 +1,169 @@
+"""What the five explorer pages share: the options, the analysis that they give, and the frame of a page."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from hashlib import sha256
+from typing import Any
+
+import streamlit as st
+
+from patchcore import Exploration, InputError, Options, Specimen
+from patchcore.box import Box
+from patchcore.options import Extraction
+from patchcore.patches.candidates import Candidates, extract_candidates
+from patchscope import budget
+from patchscope.exports import python, report, tables
+from patchscope.exports.pictures import pictures_zip
+from patchscope.figures.figure import RED, SKY, Figure
+from patchscope.figures.views import Overview, specimen_colours
+from patchscope.settings import DEFAULTS, SETTINGS
+from patchscope.source import Source, channels_note
+from patchscope.ui import downloads, images, pins, visitor, widgets
+
+
+@dataclass(frozen=True, eq=False)
+class Microscope:
+    """The image, the point and the options, as the sidebar has them."""
+
+    source: Source
+    bands: tuple[int, ...] | None
+    at: tuple[int, int]
+    options: Options
+
+    @classmethod
+    def from_controls(cls) -> "Microscope":
+        """Draw the options, and take their values."""
+        values = {name: control(name) for name, setting in SETTINGS.items() if not setting.advanced}
+        with st.expander("Advanced"):
+            values |= {name: control(name) for name, setting in SETTINGS.items() if setting.advanced}
+        return cls(images.current(), images.bands(), images.point(), Options(**values))
+
+    @property
+    def image_key(self) -> tuple[str, tuple[int, ...] | None]:
+        return self.source.digest, self.bands
+
+    @property
+    def key(self) -> str:
+        """Names this analysis. In a widget's key, it makes a selection end with the data that it was made on."""
+        return sha256(f"{self.image_key}{self.at}{self.options}".encode()).hexdigest()[:32]
+
+    @property
+    def specimen(self) -> Specimen:
+        picture = self.source.picture
+        return visitor.current().remember(
+            "specimen", self.image_key, lambda: Specimen.of(picture.pixels, picture.observed, self.bands)
+        )
+
+    @property
+    def overview(self) -> Overview:
+        return visitor.current().remember(
+            "overview", self.image_key, lambda: Overview.of(specimen_colours(self.specimen))
+        )
+
+    def explore(self) -> Exploration:
+        def analyse() -> Exploration:
+            budget.require_analysis_fits(self.specimen.pixels.shape, self.options)
+            at = self.specimen.point(self.at)
+            return Exploration.of(
+                _candidates(self.image_key, at, self.options.extraction, self.specimen), at, self.options
+            )
+
+        return visitor.current().remember("exploration", self.key, analyse)
+
+    def picker(self, overview: Overview, e: Exploration | None, reserve: int = 260) -> None:
+        """The whole image, on which a click moves the point."""
+        canvas = overview.canvas()
+        window = Box.around(self.at, self.options.window, overview.box.shape)
+        if min(window.shape) > 0:
+            canvas.outline(window, SKY)
+        if e is not None:
+            canvas.ringed(e.group.centers, RED, min(max(1.5, 0.6 * canvas.zoom), 3)).reference(e.group.centers[0])
+        widgets.clickable(
+            canvas.pixels, f"image-{self.source.digest}", partial(move_within, overview.box), reserve=reserve
+        )
+
+    def heading(
+        self, e: Exploration, sentence: str, figures: Callable[[Exploration], list[Figure]]
+    ) -> st.delta_generator.DeltaGenerator:
+        """The page's answer and its tools. Returns the answer's place, for one that comes later."""
+        note = channels_note(self.specimen, self.bands)
+        with st.container(horizontal=True):
+            answer = st.container().empty()
+            with st.container(horizontal=True, width="content", key="tools"):
+                pins.button(self.key, self.source, e)
+                downloads.menu(
+                    self.source,
+                    python.for_exploration(self.source, e, self.bands),
+                    {
+                        "Report (HTML)": (
+                            "report.html",
+                            lambda: report.of_exploration(self.source, e, self.bands, note),
+                        ),
+                        "This page's pictures (PNG, zipped)": ("pictures.zip", lambda: pictures_zip(figures(e))),
+                        "Centres, distances, labels and scores (CSV)": ("group.csv", lambda: tables.group_csv(e)),
+                        "Variances and p-values (CSV)": ("components.csv", lambda: tables.components_csv(e)),
+                        "All arrays (NPZ)": ("arrays.npz", lambda: tables.arrays_npz(e)),
+                    },
+                )
+        with answer:
+            widgets.headline(sentence)
+        if note:
+            st.caption(note)
+        return answer
+
+
+def analysis() -> tuple[Microscope, Exploration]:
+    """The sidebar and its analysis. Where there is none, the page says why, shows the image to click, and ends."""
+    with st.sidebar:
+        microscope = Microscope.from_controls()
+    try:
+        return microscope, microscope.explore()
+    except InputError as error:
+        st.warning(widgets.literal(str(error)))
+    microscope.picker(microscope.overview, None)
+    return st.stop()
+
+
+def move_within(box: Box, across: float, down: float) -> None:
+    images.move_to(widgets.pixel_at(box, across, down))
+
+
+def choose_axes(e: Exploration) -> list[int]:
+    """The three components of the 3D view, counted from 1."""
+    rank = len(e.pca.variances)
+    return [
+        min(
+            rank,
+            column.number_input(
+                f"Component on {axis}", 1, value=first, help="Counted from 1.", **widgets.kept(f"axis_{axis}")
+            ),
+        )
+        for first, (axis, column) in enumerate(zip("xyz", st.columns(3), strict=True), 1)
+    ]
+
+
+@st.cache_data(scope="session", max_entries=8, max_size="32MB", ttl=600, show_spinner=False)
+def _candidates(image_key: tuple, at: tuple[int, int], options: Extraction, _specimen: Specimen) -> Candidates:
+    """Keyed on a digest of the whole image: Streamlit's own hash would only sample the pixels."""
+    return extract_candidates(_specimen, at, options)
+
+
+def control(name: str) -> Any:
+    setting, default = SETTINGS[name], DEFAULTS[name]
+    shared = {"help": setting.help, **widgets.kept(name)}
+    if setting.choices:
+        return st.segmented_control(
+            setting.label,
+            setting.choices,
+            default=default,
+            required=True,
+            format_func=str.capitalize,
+            width="stretch",
+            **shared,
+        )
+    if isinstance(default, bool):
+        return st.checkbox(setting.label, default, **shared)
+    if name in ("neighbors", "seed"):
+        return st.number_input(setting.label, *setting.span, default, **shared)
+    return st.slider(setting.label, *setting.span, default, **shared)

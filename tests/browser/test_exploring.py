@@ -1,0 +1,144 @@
+import re
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+import patchcore
+from patchscope import read_sample
+
+COFFEE = patchcore.explore(read_sample("Coffee").pixels, (200, 130))
+
+
+def test_a_click_on_an_upload_sets_the_seed_for_all_five_pages(open_tab, saved, photo):
+    tab = open_tab()
+    tab.upload(saved("photo.png", photo))
+    tab.choose("All")
+    tab.click(tab.picture("image-"), 37.5 / 120, 21.5 / 80)
+    expect(tab.headline).to_contain_text("The seed at (37, 21)")
+    tab.settle()
+    tab.click(tab.picture("window-"), 50.5 / 87, 30.5 / 71)
+    expect(tab.headline).to_contain_text("The seed at (50, 30)")
+
+    verdict = patchcore.explore(photo, (50, 30), centers="all").verdict
+    for name, sentence in zip(["Neighbors", "PCA", "Mixture", "Normality"], verdict.sentences.values(), strict=True):
+        tab.visit(name)
+        expect(tab.headline).to_have_text(sentence)
+        expect(tab.main.locator("svg.marks").first).to_be_visible()
+
+
+def test_brushing_shows_patches_and_a_new_seed_ends_the_selection(open_tab):
+    tab = open_tab("PCA")
+    chart = tab.main.locator("[class*=st-key-projection] svg.marks")
+    tab.drag(chart, (0.93, 0.4), (0.99, 0.85))
+    expect(tab.main).to_contain_text("patches selected")
+    count = int(re.search(r"(\d+) patches selected", tab.main.inner_text())[1])
+    x, y = re.search(r"At \((\d+), (\d+)\)", tab.main.inner_text()).groups()
+    assert [int(x), int(y)] in COFFEE.group.centers[COFFEE.scores[:, 0].argsort()[-count:]].tolist()
+
+    tab.press("Make it the seed")
+    expect(tab.main).not_to_contain_text("patches selected")
+    tab.visit("Select")
+    expect(tab.headline).to_contain_text(f"The seed at ({x}, {y})")
+
+
+def test_brushing_a_whole_histogram_selects_every_patch(open_tab):
+    tab = open_tab("Normality")
+    tab.drag(tab.main.locator("[class*=st-key-histogram] svg.marks"), (0.98, 0.1), (0.01, 0.1))
+    expect(tab.main).to_contain_text("200 patches selected")
+    tab.choose("Normalise mean")
+    expect(tab.main).not_to_contain_text("patches selected")
+
+
+def test_a_patch_of_the_mosaic_is_picked_and_the_suggested_size_applied(open_tab):
+    tab = open_tab("Neighbors")
+    tab.click(tab.picture("mosaic"), 3.5 / 20, 2.5 / 10)
+    x, y = COFFEE.group.centers[43]
+    expect(tab.main).to_contain_text(f"At ({x:g}, {y:g})")
+    suggested = COFFEE.verdict.suggested_neighbors
+    tab.press(f"Use {suggested} neighbours")
+    expect(tab.main).to_contain_text(f"All {suggested + 1} patches")
+    expect(tab.main).not_to_contain_text("Make it the seed")
+
+
+def test_the_three_examples_are_pinned_side_by_side(open_tab):
+    tab = open_tab()
+    for example in ("Edge", "Man-made texture", "Natural texture"):
+        tab.press(example)
+        tab.press("Pin")
+        expect(tab.page.get_by_role("button", name="Pinned")).to_be_disabled()
+    tab.visit("PCA")
+    for answer in ("Sparse:", "Fairly sparse:", "Not sparse:", "Not Gaussian", "Consistent with a Gaussian"):
+        expect(tab.main.get_by_role("listitem").filter(has_text=re.compile(f"^{answer}")).first).to_be_visible()
+    tab.page.get_by_role("button", name="Unpin").first.click()
+    expect(tab.page.get_by_role("button", name="Unpin")).to_have_count(2)
+
+
+def test_the_atlas_arrives_with_its_key(open_tab):
+    tab = open_tab("?image=Indian+Pines&atlas=true")
+    most = patchcore.map_dimensions(read_sample("Indian Pines").pixels, step=8).dimensions.max()
+    expect(tab.main).to_contain_text(re.compile(rf"Effective dimension: 0\s+{most:.0f}\."))
+    expect(tab.main.get_by_test_id("stProgress")).to_have_count(0)
+
+
+@pytest.mark.parametrize(
+    ("name", "control"),
+    [("Select", None), ("Neighbors", None), ("PCA", "Log"), ("Mixture", None), ("Normality", None),
+     ("Dictionary", "K-SVD"), ("Denoise", "BPFA"), ("Inpaint", "128"), ("Sensing", "OMP")],
+)  # fmt: skip
+def test_a_copied_link_reproduces_its_page(open_tab, name, control):
+    tab = open_tab("?image=Cat&x=150&y=90&neighbors=60&window=50&mirror=true")
+    tab.choose("Normalise mean")
+    if name != "Select":
+        tab.visit(name)
+    if control:
+        tab.page.get_by_text(control, exact=True).click()
+        tab.settle()
+    copy = open_tab(tab.page.url)
+    assert parse_qs(urlsplit(tab.page.url).query)["image"] == ["Cat"]
+    expect(copy.headline).to_have_text(tab.headline.inner_text())
+    expect(copy.sidebar).to_match_aria_snapshot(tab.sidebar.aria_snapshot())
+    titles = "[data-testid=stMarkdown] strong"
+    expect(copy.main.locator(titles)).to_have_text(tab.main.locator(titles).all_inner_texts())
+
+
+def test_an_uploads_link_asks_for_the_file_and_keeps_its_settings(open_tab, saved, photo):
+    path = saved("private.png", photo)
+    owner = open_tab("PCA?neighbors=49")
+    owner.upload(path)
+    owner.sidebar.get_by_label("x", exact=True).fill("30")
+    owner.page.keyboard.press("Enter")
+    owner.settle()
+    assert "private" not in owner.page.url
+
+    other = open_tab(owner.page.url)
+    expect(other.page.get_by_text("Upload the file")).to_be_visible()
+    expect(other.page.locator("img, iframe")).to_have_count(0)
+    other.upload(path)
+    expect(other.headline).to_have_text(patchcore.explore(photo, (30, 40), neighbors=49).verdict.sparsity)
+
+
+def test_presenting_hides_the_controls_and_steps_through_the_pages(open_tab):
+    tab = open_tab("?neighbors=99")
+    tab.choose("Present")
+    expect(tab.sidebar).to_be_hidden()
+    tab.page.keyboard.press("ArrowRight")
+    expect(tab.main).to_contain_text("All 100 patches")
+    expect(tab.sidebar).to_be_hidden()
+    tab.press("Stop presenting")
+    expect(tab.sidebar).to_be_visible()
+
+
+def test_a_file_name_stays_text(open_tab, saved, photo, tmp_path):
+    name = "=1+1 **b** ![i](x.png) <img src=x> :red[r] www.example.org `c`.png"
+    tab = open_tab()
+    tab.upload(saved(name, photo))
+    tab.press("Pin")
+    expect(tab.main.get_by_test_id("stText")).to_contain_text(name)
+
+    (tmp_path / name).write_bytes(b"no image")
+    tab.sidebar.locator("input[type=file]").set_input_files(tmp_path / name)
+    refusal = tab.sidebar.get_by_test_id("stAlert")
+    expect(refusal).to_contain_text(name)
+    expect(refusal.locator("a, img, strong")).to_have_count(0)
+    expect(tab.sidebar).to_contain_text("120×80")
