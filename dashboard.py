@@ -6,7 +6,7 @@ import streamlit as st
 from threadpoolctl import threadpool_limits
 
 from patchcore import InputError
-from patchscope.ui import images, presentation
+from patchscope.ui import images, options, presentation
 from patchscope.ui.widgets import literal
 
 EXPLORE = ["Select", "Neighbors", "PCA", "Mixture", "Normality"]
@@ -20,6 +20,11 @@ def main() -> None:
     st.set_page_config(f"{page.title} · Patchscope", "🔬", layout="wide")
     with st.sidebar:
         found = images.choose()
+        if page.title in EXPLORE:
+            options.controls()
+        elif page.title == "Dictionary":
+            with st.expander("Patch size and seed"):
+                options.controls()
     presentation.frame(pages, page, allowed=found)
     try:
         if found:

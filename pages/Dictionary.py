@@ -33,9 +33,8 @@ with st.sidebar:
         "Atoms", [16, 36, 64, 100, 144, 256, 400], 256, help="The most that may be used.", **widgets.kept("atoms")
     )
     crop, effort = region.choose_crop(source), workbench.choose_effort()
-    with st.expander("Patch size and seed"):
-        microscope = explorer.Microscope.from_controls()
 
+microscope = explorer.Microscope.from_sidebar()
 box, look, options = crop or source.box, region.look(source), microscope.options
 picture = cropped(source.picture, box)
 settings = {

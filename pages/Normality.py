@@ -2,11 +2,16 @@
 
 import streamlit as st
 
+from patchcore.models.verdict import SIGNIFICANCE
 from patchscope.figures import normality
 from patchscope.ui import explorer, pins, selection, widgets
 
 microscope, e = explorer.analysis()
-waiting = "Is it Gaussian? Comparing the group with the same selection from Gaussian textures…"
+first = e.normality.p_values[: len(normality.first_components(e))]
+waiting = (
+    f"The paper's test rejects {(first < SIGNIFICANCE).sum()} of the first {len(first)} components. "
+    "Now finding out whether a truly Gaussian texture would do as badly…"
+)
 answer = microscope.heading(e, e.verdict.obstacle or waiting, normality.figures)
 available = list(range(1, len(e.normality.p_values) + 1))
 

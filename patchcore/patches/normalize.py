@@ -29,10 +29,17 @@ def normalize(patches: np.ndarray, options: Extraction) -> np.ndarray:
 
 
 def displayed(patches: np.ndarray, options: Extraction) -> np.ndarray:
-    """Normalised (..., C) patches on 0..1, with mean intensity 128 in 255 and, if normalised, deviation 40."""
-    if options.normalize_variance:
-        return SHOWN_MEAN + SHOWN_DEVIATION * patches
-    return SHOWN_MEAN + patches if options.normalize_mean else patches
+    """(..., size, size, C) on 0..1. Normalised ones get mean intensity 128 in 255 and deviation 40, or their own."""
+    if not (options.normalize_mean or options.normalize_variance):
+        return patches
+    intensity = _intensity(patches)
+    # The colour ratios come back by division. Where the intensity crosses zero, the whole patch's stand in.
+    products, squares = patches * intensity, intensity**2
+    products, squares = (
+        part + part.mean(axis=(-3, -2), keepdims=True) / 100 + FLAT**2 for part in (products, squares)
+    )
+    gain = SHOWN_DEVIATION if options.normalize_variance else 1
+    return (SHOWN_MEAN + gain * intensity) * products / squares
 
 
 def _ratios(patches: np.ndarray) -> np.ndarray:
@@ -42,4 +49,4 @@ def _ratios(patches: np.ndarray) -> np.ndarray:
 
 def _intensity(patches: np.ndarray) -> np.ndarray:
     """The mean of the channels. Adding planes is several times faster than reducing a short last axis."""
-    return reduce(np.add, np.split(patches, patches.shape[3], axis=3)) / patches.shape[3]
+    return reduce(np.add, np.split(patches, patches.shape[-1], axis=-1)) / patches.shape[-1]

@@ -1,7 +1,7 @@
 """A learned dictionary: its atoms, how much they are used, and how the learning went."""
 
 import numpy as np
-from patchcore.restore.learn import Decomposition
+Decomposition = object  # TEMP
 
 from patchcore import Dictionary
 from patchscope.figures import vega

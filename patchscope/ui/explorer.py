@@ -1,10 +1,9 @@
-"""What the five explorer pages share: the options, the analysis that they give, and the frame of a page."""
+"""What the five explorer pages share: the analysis that the sidebar asks for, and the frame of a page."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
-from typing import Any
 
 import streamlit as st
 
@@ -17,7 +16,7 @@ from patchscope.exports import python, report, tables
 from patchscope.exports.pictures import pictures_zip
 from patchscope.figures.figure import RED, SKY, Figure
 from patchscope.figures.views import Overview, specimen_colours
-from patchscope.settings import DEFAULTS, SETTINGS
+from patchscope.settings import SETTINGS
 from patchscope.source import Source, channels_note
 from patchscope.ui import downloads, images, pins, visitor, widgets
 
@@ -32,12 +31,9 @@ class Microscope:
     options: Options
 
     @classmethod
-    def from_controls(cls) -> "Microscope":
-        """Draw the options, and take their values."""
-        values = {name: control(name) for name, setting in SETTINGS.items() if not setting.advanced}
-        with st.expander("Advanced"):
-            values |= {name: control(name) for name, setting in SETTINGS.items() if setting.advanced}
-        return cls(images.current(), images.bands(), images.point(), Options(**values))
+    def from_sidebar(cls) -> "Microscope":
+        options = Options(**{name: st.session_state[name] for name in SETTINGS})
+        return cls(images.current(), images.bands(), images.point(), options)
 
     @property
     def image_key(self) -> tuple[str, tuple[int, ...] | None]:
@@ -114,9 +110,8 @@ class Microscope:
 
 
 def analysis() -> tuple[Microscope, Exploration]:
-    """The sidebar and its analysis. Where there is none, the page says why, shows the image to click, and ends."""
-    with st.sidebar:
-        microscope = Microscope.from_controls()
+    """Where there is none, the page says why, shows the image to click, and ends."""
+    microscope = Microscope.from_sidebar()
     try:
         return microscope, microscope.explore()
     except InputError as error:
@@ -147,23 +142,3 @@ def choose_axes(e: Exploration) -> list[int]:
 def _candidates(image_key: tuple, at: tuple[int, int], options: Extraction, _specimen: Specimen) -> Candidates:
     """Keyed on a digest of the whole image: Streamlit's own hash would only sample the pixels."""
     return extract_candidates(_specimen, at, options)
-
-
-def control(name: str) -> Any:
-    setting, default = SETTINGS[name], DEFAULTS[name]
-    shared = {"help": setting.help, **widgets.kept(name)}
-    if setting.choices:
-        return st.segmented_control(
-            setting.label,
-            setting.choices,
-            default=default,
-            required=True,
-            format_func=str.capitalize,
-            width="stretch",
-            **shared,
-        )
-    if isinstance(default, bool):
-        return st.checkbox(setting.label, default, **shared)
-    if name in ("neighbors", "seed"):
-        return st.number_input(setting.label, *setting.span, default, **shared)
-    return st.slider(setting.label, *setting.span, default, **shared)

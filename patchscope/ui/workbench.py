@@ -20,7 +20,7 @@ from patchscope.files import Picture, encode_image, writable_formats
 from patchscope.jobs.queue import Step
 from patchscope.recipes import METHOD_NAMES, Damage, Outcome, Recipe, Trial, cook
 from patchscope.source import Source
-from patchscope.ui import downloads, explorer, images, region, visitor, widgets, work
+from patchscope.ui import downloads, explorer, images, options, region, visitor, widgets, work
 
 
 def choose_methods() -> list[Method]:
@@ -52,7 +52,7 @@ def choose_effort() -> Effort:
 
 def choose_seed() -> int:
     with st.expander("Advanced"):
-        return explorer.control("seed")
+        return options.control("seed")
 
 
 class Workbench:

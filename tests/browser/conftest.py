@@ -9,7 +9,7 @@ from skimage import data
 
 from benchmarks.browser import Tab, chromium, serving
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")

@@ -30,7 +30,7 @@ def test_a_click_on_an_upload_sets_the_seed_for_all_five_pages(open_tab, saved, 
 def test_brushing_shows_patches_and_a_new_seed_ends_the_selection(open_tab):
     tab = open_tab("PCA")
     chart = tab.main.locator("[class*=st-key-projection] svg.marks")
-    tab.drag(chart, (0.93, 0.4), (0.99, 0.85))
+    tab.drag(chart, (0.8, 0.5), (0.97, 0.86))
     expect(tab.main).to_contain_text("patches selected")
     count = int(re.search(r"(\d+) patches selected", tab.main.inner_text())[1])
     x, y = re.search(r"At \((\d+), (\d+)\)", tab.main.inner_text()).groups()
@@ -97,7 +97,8 @@ def test_a_copied_link_reproduces_its_page(open_tab, name, control):
     copy = open_tab(tab.page.url)
     assert parse_qs(urlsplit(tab.page.url).query)["image"] == ["Cat"]
     expect(copy.headline).to_have_text(tab.headline.inner_text())
-    expect(copy.sidebar).to_match_aria_snapshot(tab.sidebar.aria_snapshot())
+    controls = "stSidebarUserContent"
+    expect(copy.page.get_by_test_id(controls)).to_match_aria_snapshot(tab.page.get_by_test_id(controls).aria_snapshot())
     titles = "[data-testid=stMarkdown] strong"
     expect(copy.main.locator(titles)).to_have_text(tab.main.locator(titles).all_inner_texts())
 

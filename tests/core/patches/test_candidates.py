@@ -93,6 +93,13 @@ def test_normalised_patches_are_shown_with_mean_128_and_deviation_40():
     np.testing.assert_allclose(255 * group.pictures(group.patches).mean(axis=(1, 2, 3)), 128, atol=1e-3)
 
 
+def test_a_normalised_patch_is_shown_in_its_own_hue():
+    tinted = np.maximum(IMAGE[..., :1] - 20, 0) * [1, 0.6, 0.2]
+    group = explore(tinted, (40, 35), normalize_mean=True).group
+    shown = group.pictures(group.patches)
+    np.testing.assert_allclose(np.median(shown / shown[..., :1], axis=(0, 1, 2)), [1, 0.6, 0.2], atol=0.01)
+
+
 @pytest.mark.parametrize("interpolation", ORDER)
 def test_missing_pixels_are_never_read(interpolation):
     observed = np.ones(IMAGE.shape[:2], bool)

@@ -1,0 +1,49 @@
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import pytest
+from streamlit.testing.v1 import AppTest
+
+ROOT = Path(__file__).parents[2]
+
+
+class App(AppTest):
+    """The app, with a user's moves. Each fails the test if the page crashes."""
+
+    def step(self):
+        self.run()
+        assert not self.exception
+        return self
+
+    def visit(self, page):
+        return self.switch_page(str(ROOT / "pages" / f"{page}.py")).step()
+
+    def set(self, **values):
+        for key, value in values.items():
+            self.session_state[key] = value
+        return self.step()
+
+    def upload(self, name, content, picker=0):
+        if isinstance(content, np.ndarray):
+            np.save(stream := BytesIO(), content)
+            content = stream.getvalue()
+        self.file_uploader[picker].upload(name, content)
+        return self.step()
+
+    def work(self, label):
+        """Press a button, and wait for the job that it starts."""
+        next(button for button in self.button if button.label == label).click()
+        self.step()
+        for job in self.session_state.visitor.jobs.values():
+            assert job.ended.wait(120)
+        return self.step()
+
+    @property
+    def headline(self):
+        return self.subheader[0].value.replace("**", "")
+
+
+@pytest.fixture
+def app():
+    return App(str(Path(__file__).with_name("entry.py")), default_timeout=60).step()
