@@ -1,5 +1,7 @@
 """Upright patches on the pixel grid: cutting them out and folding them back."""
 
+from math import isqrt
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -17,6 +19,27 @@ def patch_view(image: np.ndarray, size: int) -> np.ndarray:
 def extract(image: np.ndarray, size: int, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """The patches whose corners are at `rows`, `columns` (broadcast together), as (n, size·size·C)."""
     return patch_view(image, size)[rows, columns].reshape(-1, size * size * image.shape[2])
+
+
+def patch_table(image: np.ndarray, size: int) -> np.ndarray:
+    """Like `patch_view`, with each patch flat and contiguous, which makes picking many of them fast.
+
+    It copies the image `size` times, as one strip for each column, in which patches overlap: use it on tiles.
+    """
+    height, width, bands = image.shape
+    lines = sliding_window_view(image.reshape(height, -1), size * bands, axis=1)[:, ::bands]
+    strips = np.ascontiguousarray(lines.swapaxes(0, 1)).reshape(width - size + 1, -1)
+    return sliding_window_view(strips, size * size * bands, axis=1)[:, :: size * bands].swapaxes(0, 1)
+
+
+def fold_at(shape: tuple[int, ...], patches: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """Sum flat patches, (..., size·size·C), into a new image. `corners`, (...), are row · width + column."""
+    _, width, bands = shape
+    size = isqrt(patches.shape[-1] // bands)
+    offsets = np.add.outer(np.arange(size) * width * bands, np.arange(size * bands)).ravel()
+    total = np.zeros(shape, patches.dtype)
+    np.add.at(total.ravel(), np.add.outer(corners.astype(np.intp) * bands, offsets).ravel(), patches.ravel())
+    return total
 
 
 def fold(total: np.ndarray, patches: np.ndarray, rows: slice, columns: slice) -> None:

@@ -1,10 +1,9 @@
 """The smoothest image through the observed values: where every inpainting starts."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from patchcore.progress import Callback, Progress, portion, silent
+from patchcore.restore.linalg import conjugate_gradients
 
 # Each level starts from the coarser one's answer, so a few steps settle it.
 STEPS = 16
@@ -38,7 +37,8 @@ def smooth_fill(values: np.ndarray, observed: np.ndarray, progress: Callback = s
         return bending
 
     steps = STEPS if bands == 1 else 2 * STEPS
-    conjugate_gradients(force, filled, -force(filled), steps, portion(progress, 0.25, 1))
+    for done in conjugate_gradients(force, filled, -force(filled), steps):
+        progress(Progress(0.25 + 0.75 * done, "Smooth fill"))
     return filled
 
 
@@ -50,36 +50,6 @@ def laplacian(image: np.ndarray) -> np.ndarray:
         result[here] += difference
         result[there] -= difference
     return result
-
-
-def conjugate_gradients(
-    apply: Callable[[np.ndarray], np.ndarray],
-    solution: np.ndarray,
-    residual: np.ndarray,
-    steps: int,
-    progress: Callback,
-    precondition: Callable[[np.ndarray], np.ndarray] = np.asarray,
-) -> None:
-    """Improve `solution` of a positive definite system, in place, given its residual."""
-    direction, previous = np.zeros_like(solution), np.inf
-    for step in range(steps):
-        descent = precondition(residual)
-        energy = _inner(residual, descent)
-        direction *= energy / previous
-        direction += descent
-        response = apply(direction)
-        curvature = _inner(direction, response)
-        if min(energy, curvature) <= np.finfo(np.float32).tiny:
-            return
-        residual -= energy / curvature * response
-        solution += energy / curvature * direction
-        previous = energy
-        progress(Progress((step + 1) / steps, "Smooth fill"))
-
-
-def _inner(first: np.ndarray, second: np.ndarray) -> float:
-    # Not BLAS, whose sums depend on the number of threads.
-    return float(np.einsum("ijk,ijk->i", first, second).sum(dtype=np.float64))
 
 
 def _block_sums(values: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from patchcore.image import COINCIDENT, Scale
 from patchcore.progress import Callback, Progress
 from patchcore.restore.problem import COLOUR_BANDS, PATCH
 from patchcore.restore.result import Effort
-from patchcore.restore.sensing import Measurements, from_blocks, pixels_of
+from patchcore.restore.sensing import BLOCK_VALUES, Measurements, as_blocks, from_blocks, pixels_of
 from patchcore.restore.tiles import Tile, Window, map_tiles
 
 # Correlation in photographs falls about exponentially with distance, over several blocks' width.
@@ -38,17 +38,27 @@ class SensingProblem:
         values = np.matvec(whiten, values / self.scale.span)
         return (whiten @ projections).astype(np.float32), values.astype(np.float32)
 
+    def least_change(self, blocks: Window, image: np.ndarray, in_bands: np.ndarray) -> np.ndarray:
+        """What to add to the `image` of some blocks to give their measurements, at the least cost.
+
+        The change is taken to be white in space, with the (C, C) covariance `in_bands`.
+        """
+        projections, values = _centred(self.measurements, blocks, self.scale.low)
+        misfit = values / self.scale.span - np.matvec(projections, as_blocks(image).astype(np.float64))
+        return _posterior_mean(projections, misfit, np.eye(BLOCK_VALUES), in_bands)
+
 
 def pose(measurements: Measurements, effort: Effort, seed: int, progress: Callback) -> SensingProblem:
     """Find the image's range from its linear estimate. That of a constant image is 0 throughout."""
     rows, columns, bands, _ = measurements.values.shape
     level = _mean_level(measurements, progress)
 
+    places = np.indices((PATCH, PATCH)).reshape(2, -1).T
+    in_space = np.exp(-cdist(places, places) / CORRELATION_LENGTH)
+    in_bands = BAND_CORRELATION + (1 - BAND_CORRELATION) * np.eye(bands)
+
     def estimate(chunk: Tile) -> np.ndarray:
-        projections, values = _centred(measurements, chunk.core, level)
-        triples = (slice(band, band + COLOUR_BANDS) for band in range(0, bands, COLOUR_BANDS))
-        means = [_posterior_mean(projections[:, :, triple], values[:, :, triple]) for triple in triples]
-        return from_blocks(np.concatenate(means, axis=2))
+        return _posterior_mean(*_centred(measurements, chunk.core, level), in_space, in_bands)
 
     start = np.empty((rows * PATCH, columns * PATCH, bands))
     for chunk, part in map_tiles(estimate, measurements.chunks(), progress, Progress(0, "Linear estimate")):
@@ -77,14 +87,21 @@ def _centred(measurements: Measurements, blocks: Window, level: float) -> tuple[
     return projections, measurements.values[blocks] - level * projections.sum(axis=-1)
 
 
-def _posterior_mean(projections: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Σ Φᵀ (Φ Σ Φᵀ)⁻¹ y, where Σ is the product of a covariance between bands and one between places."""
+def _posterior_mean(
+    projections: np.ndarray, values: np.ndarray, in_space: np.ndarray, in_bands: np.ndarray
+) -> np.ndarray:
+    """Σ Φᵀ (Φ Σ Φᵀ)⁻¹ y as an image, where Σ is a covariance between places times one between bands.
+
+    Bands are coupled three at a time, so that the cost of a cube is linear in its bands.
+    """
     *grid, bands, count, _ = projections.shape
-    places = np.indices((PATCH, PATCH)).reshape(2, -1).T
-    in_space = np.exp(-cdist(places, places) / CORRELATION_LENGTH)
-    in_bands = BAND_CORRELATION + (1 - BAND_CORRELATION) * np.eye(bands)
-    stacked = projections.reshape(*grid, bands * count, -1)
-    spread = stacked @ in_space
-    gram = spread @ stacked.mT * np.kron(in_bands, np.ones((count, count)))
-    weights = np.linalg.solve(gram, values.reshape(*grid, -1, 1)).reshape(values.shape)
-    return in_bands @ np.vecmat(weights, spread.reshape(projections.shape))
+    spread = projections @ in_space
+    means = []
+    for first in range(0, bands, COLOUR_BANDS):
+        triple = slice(first, first + COLOUR_BANDS)
+        coupling = in_bands[triple, triple]
+        left, right = (part[:, :, triple].reshape(*grid, -1, BLOCK_VALUES) for part in (spread, projections))
+        gram = left @ right.mT * np.kron(coupling, np.ones((count, count)))
+        weights = np.linalg.solve(gram, values[:, :, triple].reshape(*grid, -1, 1))
+        means.append(coupling @ np.vecmat(weights.reshape(*grid, -1, count), spread[:, :, triple]))
+    return from_blocks(np.concatenate(means, axis=2))

@@ -7,7 +7,8 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.sparse import csr_array
 
 from patchcore.progress import Callback, Progress, silent
-from patchcore.restore.fill import conjugate_gradients, laplacian, smooth_fill
+from patchcore.restore.fill import laplacian, smooth_fill
+from patchcore.restore.linalg import conjugate_gradients
 from patchcore.restore.problem import Problem
 
 RANK = 8
@@ -43,13 +44,24 @@ def spectral_model(problem: Problem, progress: Callback = silent) -> SpectralMod
     return _fit(problem.values, problem.observed, problem.sigma, progress)
 
 
+def pixel_grams(observed: np.ndarray, spectra: np.ndarray) -> np.ndarray:
+    """(H, W, rank, rank): the spectra's inner products over the bands that each pixel has."""
+    products = (spectra.T[:, :, None] * spectra.T[:, None]).reshape(observed.shape[2], -1)
+    return (observed.astype(np.float32) @ products).reshape(*observed.shape[:2], len(spectra), len(spectra))
+
+
+def tile_side(rank: int) -> int:
+    """The side of a tile whose Gram matrices take a few megabytes."""
+    return max(32, 768 // rank)
+
+
 def _principal_components(values: np.ndarray, sigma: float) -> SpectralModel:
     height, width, bands = values.shape
     mean = values.mean(axis=(0, 1), dtype=np.float64)
     scatter = sum((rows := part.reshape(-1, bands) - mean).T @ rows for part in np.array_split(values, 16))
     variances, directions = np.linalg.eigh(scatter / (height * width))
     # Noise alone reaches the edge of the Marchenko-Pastur law.
-    rank = max(1, int(np.sum(variances > (sigma * (1 + np.sqrt(bands / (height * width)))) ** 2)))
+    rank = max(RANK, int(np.sum(variances > (sigma * (1 + np.sqrt(bands / (height * width)))) ** 2)))
     spectra, mean = directions.T[::-1][:rank].astype(np.float32), mean.astype(np.float32)
     return SpectralModel(mean, spectra, values @ spectra.T - spectra @ mean, sigma)
 
@@ -64,9 +76,7 @@ def _fit(values: np.ndarray, observed: np.ndarray, sigma: float, progress: Callb
     spectra *= (0.2 / (1 + np.arange(rank, dtype=np.float32)))[:, None]
     counts = where.sum(axis=1).reshape(height, width, 1)
     maps = np.zeros((height, width, rank), np.float32)
-    maps[..., :1] = smooth_fill(
-        data.sum(axis=1).reshape(counts.shape) / np.maximum(counts, 1) / 0.2, counts > 0
-    )
+    maps[..., :1] = smooth_fill(data.sum(axis=1).reshape(counts.shape) / np.maximum(counts, 1) / 0.2, counts > 0)
     for round_ in range(ROUNDS):
         noise = max(sigma, 0.1 * 0.15 ** (round_ / (ROUNDS - 1))) ** 2
         outer = (spectra.T[:, :, None] * spectra.T[:, None]).reshape(bands, -1)
@@ -77,7 +87,7 @@ def _fit(values: np.ndarray, observed: np.ndarray, sigma: float, progress: Callb
             return np.matvec(gram, maps) + laplacian(maps)
 
         residual = (data @ spectra.T).reshape(maps.shape) / noise - apply(maps)
-        conjugate_gradients(apply, maps, residual, 6, silent, lambda r, c=covariance: np.matvec(c, r))  # type: ignore[misc]
+        list(conjugate_gradients(apply, maps, residual, 6, lambda r, c=covariance: np.matvec(c, r)))  # type: ignore[misc]
         flat = maps.reshape(-1, rank)
         second = (maps[..., None] * maps[..., None, :] + covariance).reshape(len(flat), -1)
         blur = 2 * 0.1 ** (round_ / (ROUNDS - 1))

@@ -1,0 +1,128 @@
+"""The estimator: each patch from the Gaussian of its group, and the image from its patches."""
+
+from functools import cache
+
+import numpy as np
+from scipy.fft import dct
+from scipy.ndimage import convolve1d
+
+from patchcore.patches.grid import fold_at, patch_table
+from patchcore.progress import Callback, Progress
+from patchcore.restore.groups.matching import Groups
+from patchcore.restore.groups.schedules import Shrinkage
+from patchcore.restore.linalg import diagonals, inverse, transposed
+from patchcore.threads import ordered_map
+
+# A patch counts less at its rim, which hides the patches' outlines. BM3D uses the same Kaiser window.
+TAPER = 2.0
+# A ridge of this share of a group's energy keeps its float32 scatter matrix positive definite.
+ROUNDING = 3e-6
+
+
+def estimate_image(
+    noisy: np.ndarray,
+    pilot: np.ndarray | None,
+    found: list[Groups],
+    size: int,
+    sigma: float,
+    shrinkage: Shrinkage,
+    progress: Callback,
+) -> np.ndarray:
+    """Denoise (H, W, C) values, with Gaussians fitted to a cleaner `pilot`, or else to the values themselves.
+
+    Tiles add into one image, and groups reach across their borders, so tiles leave no seams.
+    """
+    taper = np.kaiser(size, TAPER).astype(np.float32)
+    together = shrinkage.bands_together
+    jobs = [(groups, slice(b, b + together)) for groups in found for b in range(0, noisy.shape[2], together)]
+
+    def work(job: tuple[Groups, slice]) -> np.ndarray:
+        groups, bands = job
+        part = noisy[groups.window][..., bands]
+        places = np.divmod(groups.corners, part.shape[1])
+        patches = patch_table(part, size)[places]
+        model = None if pilot is None else patch_table(pilot[groups.window][..., bands], size)[places]
+        estimates = estimate_patches(patches, model, size, sigma, shrinkage)
+        estimates *= np.outer(taper, taper).repeat(part.shape[2])
+        return fold_at(part.shape, estimates, groups.corners)
+
+    total = np.zeros_like(noisy)
+    for done, ((groups, bands), sums) in enumerate(zip(jobs, ordered_map(work, jobs), strict=True), 1):
+        total[groups.window][..., bands] += sums
+        progress(Progress(done / len(jobs), "Estimating patches"))
+    weights = _coverage(noisy.shape[:2], found, taper)[..., None]
+    np.divide(total, weights, out=total, where=weights > 0)
+    np.copyto(total, noisy, where=weights == 0)
+    return total
+
+
+def estimate_patches(
+    patches: np.ndarray, pilot: np.ndarray | None, size: int, sigma: float, shrinkage: Shrinkage
+) -> np.ndarray:
+    """μ + Σ (Σ + σ² I)⁻¹ (patch − μ) for (groups, members, values) patches. Overwrites its inputs."""
+    _, members, values = patches.shape
+    mean = _centre(patches)
+    if pilot is None:
+        # Noise alone gives a scatter matrix eigenvalues up to the edge of the Marchenko-Pastur law.
+        pilot, pilot_mean, noise = patches, mean, (members**0.5 + values**0.5) ** 2 * sigma**2
+    else:
+        pilot_mean, noise = _centre(pilot), members * sigma**2
+    # X Xᵀ has the eigenvalues of Xᵀ X, so a group fitted to itself can use whichever is smaller.
+    if pilot is patches and members < values:
+        estimates = _gain(patches @ transposed(patches), noise, shrinkage) @ patches
+    else:
+        estimates = patches @ _gain(transposed(pilot) @ pilot, noise, shrinkage)
+    # The mean has noise too. It has no group of its own, so its prior is diagonal in the cosine basis.
+    cosines = _cosines(size, values // size**2)
+    power = (pilot_mean @ cosines.T) ** 2
+    kept = power / (power + shrinkage.mean_noise * sigma**2 / members)
+    kept[..., : values // size**2] = 1  # brightness has no reason to be near 0
+    estimates += (mean @ cosines.T * kept) @ cosines
+    return estimates
+
+
+def _centre(patches: np.ndarray) -> np.ndarray:
+    """Subtract each group's mean, and return it."""
+    members = patches.shape[1]
+    mean = np.full((1, members), 1 / members, np.float32) @ patches
+    patches -= mean
+    return mean
+
+
+def _gain(scatter: np.ndarray, noise: float, shrinkage: Shrinkage) -> np.ndarray:
+    """The Wiener gain W = S (S + λ I)⁻¹, made steeper.
+
+    Each W ← 3W² − 2W³ pushes the gains above one half towards 1 and the others towards 0. That thresholds
+    the eigenvalues, at a small part of the cost of computing them.
+    """
+    energy = diagonals(scatter).sum(axis=1, keepdims=True)
+    ridge = float(shrinkage.strength * noise) + (ROUNDING + shrinkage.doubt) * energy
+    scatter /= ridge[..., None]
+    diagonals(scatter)[:] += 1
+    loss = inverse(scatter)  # I − W, which the same polynomial steepens
+    for _ in range(shrinkage.steepenings):
+        square = loss @ loss
+        loss *= -2
+        diagonals(loss)[:] += 3
+        loss = square @ loss
+    loss *= -1
+    diagonals(loss)[:] += 1
+    return loss
+
+
+@cache
+def _cosines(size: int, bands: int) -> np.ndarray:
+    """The orthonormal DCT of each band of a patch, one basis vector a row, the constant ones first."""
+    line = dct(np.eye(size, dtype=np.float32), axis=0, norm="ortho")
+    return np.kron(np.kron(line, line), np.eye(bands, dtype=np.float32))
+
+
+def _coverage(shape: tuple[int, ...], found: list[Groups], taper: np.ndarray) -> np.ndarray:
+    """The sum of the tapers of all patches over each pixel."""
+    counts = np.zeros(shape, np.float32)
+    for groups in found:
+        part = counts[groups.window]
+        part += np.bincount(groups.corners.ravel(), minlength=part.size).reshape(part.shape)
+    for axis in (0, 1):
+        counts = convolve1d(counts, taper, axis, mode="constant", origin=-(len(taper) // 2))
+    return counts

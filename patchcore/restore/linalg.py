@@ -1,0 +1,85 @@
+"""Linear algebra on many small systems at once, and on systems as large as an image."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+# Up to this size a row operation on the whole batch beats a matrix product for each member.
+ELIMINATED = 8
+
+
+def inverse(matrices: np.ndarray) -> np.ndarray:
+    """The inverses of (..., n, n) positive definite matrices.
+
+    Up to three times as fast as `np.linalg.inv`, which works in float64 and ignores symmetry: this halves
+    the matrices recursively, so that nearly all the work is in batched products.
+    """
+    root = _inverse_root(matrices.reshape(-1, *matrices.shape[-2:]))
+    return (transposed(root) @ root).reshape(matrices.shape)
+
+
+def transposed(matrices: np.ndarray) -> np.ndarray:
+    """A transposed copy. Given a view, NumPy multiplies X Xᵀ by a routine that is slower on small sizes."""
+    return matrices.mT.copy()
+
+
+def diagonals(matrices: np.ndarray) -> np.ndarray:
+    """A writable view of the diagonals of (..., n, n) matrices."""
+    return np.einsum("...ii->...i", matrices)
+
+
+def _inverse_root(matrices: np.ndarray) -> np.ndarray:
+    """L⁻¹, where L is the Cholesky factor."""
+    size = matrices.shape[-1]
+    if size <= ELIMINATED:
+        return _eliminate(matrices)
+    top, bottom = slice(size // 2), slice(size // 2, size)
+    root = np.zeros_like(matrices)
+    first = root[:, top, top] = _inverse_root(matrices[:, top, top])
+    below = matrices[:, bottom, top] @ first.mT
+    second = root[:, bottom, bottom] = _inverse_root(matrices[:, bottom, bottom] - below @ transposed(below))
+    root[:, bottom, top] = second @ (below @ -first)
+    return root
+
+
+def _eliminate(matrices: np.ndarray) -> np.ndarray:
+    """The same, by row operations on [A | I], with the batch as the contiguous axis."""
+    size = matrices.shape[-1]
+    work = np.empty((size, 2 * size, len(matrices)), matrices.dtype)
+    work[:, :size] = matrices.transpose(1, 2, 0)
+    work[:, size:] = np.eye(size)[..., None]
+    for pivot in range(size):
+        live = slice(pivot + 1, pivot + 1 + size)
+        row = work[pivot, live]
+        row /= np.sqrt(work[pivot, pivot])
+        work[pivot + 1 :, live] -= row[: size - pivot - 1, None] * row
+    return work[:, size:].transpose(2, 0, 1).copy()
+
+
+def conjugate_gradients(
+    apply: Callable[[np.ndarray], np.ndarray],
+    solution: np.ndarray,
+    residual: np.ndarray,
+    steps: int,
+    precondition: Callable[[np.ndarray], np.ndarray] = np.asarray,
+) -> Iterator[float]:
+    """Improve the (H, W, C) solution of a positive definite system in place. Yields the fraction done."""
+    direction, previous = np.zeros_like(solution), np.inf
+    for step in range(steps):
+        descent = precondition(residual)
+        energy = _inner(residual, descent)
+        direction *= energy / previous
+        direction += descent
+        response = apply(direction)
+        curvature = _inner(direction, response)
+        if min(energy, curvature) <= np.finfo(np.float32).tiny:
+            return
+        residual -= energy / curvature * response
+        solution += energy / curvature * direction
+        previous = energy
+        yield (step + 1) / steps
+
+
+def _inner(first: np.ndarray, second: np.ndarray) -> float:
+    # Not BLAS, whose sums depend on the number of threads.
+    return float(np.einsum("ijk,ijk->i", first, second).sum(dtype=np.float64))
