@@ -1,0 +1,1 @@
+"""Restoration with a dictionary: BPFA, K-SVD, MOD and the DCT."""

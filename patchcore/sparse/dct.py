@@ -1,0 +1,41 @@
+"""The overcomplete discrete cosine dictionary."""
+
+import numpy as np
+
+
+def overcomplete_dct(size: int, n_atoms: int, bands: int = 1) -> np.ndarray:
+    """(n_atoms, size·size·bands) unit cosines in float32. The first is constant.
+
+    With several bands an atom is a pattern times a cosine along the bands: for colour, brightness or one of
+    two opponent differences. The differences hold less detail, and get at most half of the atoms.
+    """
+    tinted = _tinted(size, bands)[: n_atoms // 2]
+    return np.concatenate([_bright(_patterns(size, n_atoms - len(tinted)), bands), tinted], dtype=np.float32)
+
+
+def in_colour(atoms: np.ndarray, size: int, bands: int) -> np.ndarray:
+    """Gray atoms as atoms of brightness, followed by cosines for the differences between the bands."""
+    return np.concatenate([_bright(atoms, bands), _tinted(size, bands)], dtype=np.float32)
+
+
+def _bright(atoms: np.ndarray, bands: int) -> np.ndarray:
+    return np.kron(atoms, _cosines(bands, bands)[0])
+
+
+def _tinted(size: int, bands: int) -> np.ndarray:
+    """A basis of the differences between bands, the coarsest patterns first."""
+    return np.kron(_patterns(size, size * size), _cosines(bands, bands)[1:])
+
+
+def _patterns(size: int, count: int) -> np.ndarray:
+    """Separable patterns on the smallest square grid of frequencies that has so many, the coarsest first."""
+    side = int(np.ceil(np.sqrt(count)))
+    cosines, frequencies = _cosines(size, side), np.arange(side)
+    order = np.argsort(np.hypot.outer(frequencies, frequencies).ravel(), kind="stable")
+    return np.kron(cosines, cosines)[order[:count]]
+
+
+def _cosines(length: int, count: int) -> np.ndarray:
+    waves = np.cos(np.pi / count * np.outer(np.arange(count), np.arange(length) + 0.5))
+    waves[1:] -= waves[1:].mean(axis=1, keepdims=True)
+    return waves / np.linalg.norm(waves, axis=1, keepdims=True)

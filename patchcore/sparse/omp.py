@@ -1,0 +1,96 @@
+"""Sparse codes of plain arrays: the checked entry to the pursuit."""
+
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array, vstack
+
+from patchcore.errors import InputError, require_whole
+from patchcore.sparse.pursuit import pursue
+from patchcore.sparse.signals import Signals
+from patchcore.threads import ordered_map
+
+# One thread's piece of work: enough signals to pay for the atoms' Gram matrix.
+SHARE = 8192
+
+
+def omp(
+    signals: ArrayLike,
+    dictionary: ArrayLike,
+    n_nonzero: int | None = None,
+    *,
+    tolerance: float | None = None,
+    observed: ArrayLike | None = None,
+) -> csr_array:
+    """Code (n, d) signals over a (K, d) dictionary by orthogonal matching pursuit, as a sparse (n, K) array.
+
+    A signal stops at `n_nonzero` atoms (capped at K and d), or once the sum of squares of its residual is at
+    most `tolerance`, whichever comes first. Only values where `observed`, (n, d) or (d,), is true are read.
+    Atoms need not have unit length. The codes are float32 if the signals are, and otherwise float64.
+
+    >>> omp([[3.0, 0.0, 1.0]], np.eye(3), n_nonzero=1).toarray()
+    array([[3., 0., 0.]])
+    """
+    values = _as_matrix("signals", signals)
+    atoms = as_atoms(dictionary, values.shape[1])
+    known = None if observed is None else _as_mask(observed, values.shape)
+    _check_stop(n_nonzero, tolerance)
+    dtype = np.float32 if values.dtype == np.float32 else np.float64
+    atom_unit = np.abs(atoms).max()
+    atoms = (atoms / atom_unit).astype(dtype)
+
+    def code(start: int) -> csr_array:
+        rows = slice(start, start + SHARE)
+        part = (values[rows] if known is None else np.where(known[rows], values[rows], 0)).astype(dtype)
+        # On a unit range, no square overflows or vanishes in single precision.
+        unit = float(np.maximum(part.max(initial=0), -part.min(initial=0))) or 1.0
+        if not np.isfinite(unit):
+            raise InputError("The signals hold NaN or infinity. Mark such values as missing with `observed`.")
+        part /= unit
+        chunk = Signals.complete(part) if known is None else Signals.masked(part, known[rows])
+        stop = min((tolerance or 0) / unit / unit, values.shape[1])
+        codes = pursue(chunk, atoms, n_nonzero or len(atoms), stop)
+        codes.data *= unit / atom_unit
+        return codes
+
+    codes = vstack(list(ordered_map(code, range(0, max(len(values), 1), SHARE))), format="csr")
+    codes.sort_indices()
+    return codes
+
+
+def as_atoms(dictionary: ArrayLike, length: int) -> np.ndarray:
+    """A dictionary as a float64 (K, length) array, or the reason why it is none."""
+    atoms = _as_matrix("dictionary", dictionary).astype(np.float64)
+    if atoms.shape[1] != length:
+        remedy = "Transpose it" if len(atoms) == length else f"Give an array of shape (K, {length})"
+        raise InputError(f"The dictionary has shape {atoms.shape}, but an atom is a row of {length} values. {remedy}.")
+    if not np.isfinite(atoms).all() or not atoms.any():
+        raise InputError("The dictionary is empty, all zero or not finite. Give at least one real atom.")
+    return atoms
+
+
+def _as_matrix(name: str, array: ArrayLike) -> np.ndarray:
+    matrix = np.asarray(array)
+    if matrix.ndim != 2 or matrix.dtype.kind not in "buif":
+        raise InputError(
+            f"The {name} cannot have shape {matrix.shape} and type {matrix.dtype}. "
+            "Give a two-dimensional array of real numbers, with one vector in each row."
+        )
+    return matrix
+
+
+def _as_mask(observed: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
+    mask = np.asarray(observed)
+    if mask.shape not in (shape, shape[1:]):
+        raise InputError(f"The mask has shape {mask.shape} and the signals {shape}. Give one of their shape.")
+    return np.broadcast_to(mask.astype(bool, copy=False), shape)
+
+
+def _check_stop(n_nonzero: int | None, tolerance: float | None) -> None:
+    if n_nonzero is None and tolerance is None:
+        raise InputError("The pursuit has no rule for stopping. Give n_nonzero, tolerance or both.")
+    if n_nonzero is not None:
+        require_whole("n_nonzero", n_nonzero, 1)
+    if tolerance is not None and not (isinstance(tolerance, Real) and tolerance >= 0):
+        raise InputError(f"tolerance cannot be {tolerance!r}. Give a sum of squares, zero or more.")
