@@ -8,6 +8,7 @@ another slot with weight equal to that atom's posterior odds. This leaves the po
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -138,7 +139,8 @@ def _draw_atoms(log_odds: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def _draw_rows(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """For each column, a row with probability proportional to its weight."""
-    running = np.tri(len(weights), dtype=np.float32) @ weights
-    threshold = (1 - rng.random(weights.shape[1], np.float32)) * running[-1]
-    return (running < threshold).sum(axis=0)
+    """For each column, a row with probability proportional to its weight. Overwrites the weights."""
+    for above, row in pairwise(weights):  # several times faster than cumsum down the columns
+        row += above
+    threshold = (1 - rng.random(weights.shape[1], np.float32)) * weights[-1]
+    return (weights < threshold).sum(axis=0, dtype=np.int32)

@@ -36,18 +36,18 @@ def omp(
     atoms = as_atoms(dictionary, values.shape[1])
     known = None if observed is None else _as_mask(observed, values.shape)
     _check_stop(n_nonzero, tolerance)
-    dtype = np.float32 if values.dtype == np.float32 else np.float64
+    dtype: type = np.float32 if values.dtype == np.float32 else np.float64
     atom_unit = np.abs(atoms).max()
     atoms = (atoms / atom_unit).astype(dtype)
 
     def code(start: int) -> csr_array:
         rows = slice(start, start + SHARE)
-        part = (values[rows] if known is None else np.where(known[rows], values[rows], 0)).astype(dtype)
+        part = values[rows] if known is None else np.where(known[rows], values[rows], 0)
         # On a unit range, no square overflows or vanishes in single precision.
-        unit = float(np.maximum(part.max(initial=0), -part.min(initial=0))) or 1.0
+        unit = float(np.maximum(float(part.max(initial=0)), -float(part.min(initial=0)))) or 1.0
         if not np.isfinite(unit):
             raise InputError("The signals hold NaN or infinity. Mark such values as missing with `observed`.")
-        part /= unit
+        part = np.divide(part, unit, dtype=dtype)
         chunk = Signals.complete(part) if known is None else Signals.masked(part, known[rows])
         stop = min((tolerance or 0) / unit / unit, values.shape[1])
         codes = pursue(chunk, atoms, n_nonzero or len(atoms), stop)

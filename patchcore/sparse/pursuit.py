@@ -120,9 +120,8 @@ def _pursue_chunk(
             if not len(keep):
                 break
             back = back[keep]
-            rows, going, excess, least_gain, chosen, weights, factor = (
-                state.take(keep, axis=-1) for state in (rows, going, excess, least_gain, chosen, weights, factor)
-            )
+            rows, going, excess, least_gain = rows[keep], going[keep], excess[keep], least_gain[keep]
+            chosen, weights, factor = chosen.take(keep, -1), weights.take(keep, -1), factor.take(keep, -1)
     return all_chosen.T, all_weights.T
 
 

@@ -104,7 +104,7 @@ def inpaint(problem: Problem, method: Method, progress: Callback) -> Estimate:
     else:
         last = Noise(max(problem.sigma, CUBE_SIGMA * display.spectral.sigma))
         noises, plan = (Noise(1.2 * last.sigma), last), CUBE_PLANS[problem.effort]
-        warm = "dct" if method == "dct" else "mod"
+        warm: Method = "dct" if method == "dct" else "mod"
         atoms = train(
             Scene(start, source.size), warm, Noise(0.02), CUBE_ATOMS, "fast", display, rng, portion(progress, 0.1, 0.1)
         ).atoms

@@ -96,7 +96,9 @@ def _learn_on_blocks(
 
 def _measured_blocks(problem: SensingProblem, rng: np.random.Generator) -> Signals:
     """Blocks from all over the image, less their means, anchored on the start where nothing was measured."""
-    chunks, projections, starts = problem.measurements.chunks(), [], []
+    chunks = problem.measurements.chunks()
+    projections: list[np.ndarray] = []
+    starts: list[np.ndarray] = []
     for index in rng.permutation(len(chunks)):
         window = chunks[index].core
         projections.extend(problem.equations(window)[0].reshape(-1, problem.measurements.per_block, BLOCK_VALUES))
