@@ -18,7 +18,7 @@ REPEATS = 11
 HELPERS = """
 addEventListener('click', () => { top.clickedAt = Date.now() }, true);
 window.fresh = query => [...document.querySelectorAll(query)].find(found => !found.closest('[data-stale=true]'));
-window.headline = () => fresh('[data-testid=stMain] h3')?.innerText ?? '';
+window.headline = () => fresh('[data-testid=stMain] h3')?.textContent ?? '';
 window.loaded = image => image?.complete && image.naturalWidth ? image.src : '';
 window.picture = key => loaded(fresh(`[class*=st-key-${key}] iframe`)?.contentDocument?.querySelector('img'));
 window.state = () => [headline(), picture('image-'), picture('window-'), loaded(fresh('img[alt^="The seed and"]'))];

@@ -20,7 +20,7 @@ PAGE = "dictionary"
 source = images.current()
 with st.sidebar:
     help = "BPFA infers how many atoms it needs. The DCT is fixed: only its use is measured."
-    method = st.segmented_control(
+    method = st.pills(
         "Method",
         ["bpfa", "ksvd", "mod", "dct"],
         default="bpfa",
@@ -58,7 +58,7 @@ if learned is None:
         if job is None or job.keys != [key]:
             step = partial(patchcore.learn_dictionary, picture.pixels, observed=picture.observed, **settings)
             st.button("Learn", type="primary", on_click=work.start, args=(PAGE, {key: step}))
-    work.watch(PAGE, job, [key], partial(workbench.show_preview, look))
+    work.watch(PAGE, job, [key], workbench.show_preview)
     widgets.clickable(overview.pixels, f"region-{source.digest}", partial(explorer.move_within, box))
     st.stop()
 

@@ -11,6 +11,7 @@ from patchcore.patches.specimen import Specimen
 from patchcore.progress import Progress
 from patchcore.restore.api import denoise, inpaint, recover
 from patchcore.restore.degrade import add_noise, make_mask
+from patchcore.restore.learn import atom_map, decompose, learn_dictionary
 from patchcore.restore.quality import band_psnr, psnr, relative_error, spectral_angle, ssim
 from patchcore.restore.result import Dictionary, Restoration
 from patchcore.restore.sensing import Measurements, measure
@@ -28,12 +29,15 @@ __all__ = [
     "Specimen",
     "add_noise",
     "assess_normality",
+    "atom_map",
     "band_psnr",
+    "decompose",
     "denoise",
     "explore",
     "fit_mixture",
     "fit_pca",
     "inpaint",
+    "learn_dictionary",
     "make_mask",
     "map_dimensions",
     "measure",

@@ -35,9 +35,7 @@ def displayed(patches: np.ndarray, options: Extraction) -> np.ndarray:
     intensity = _intensity(patches)
     # The colour ratios come back by division. Where the intensity crosses zero, the whole patch's stand in.
     products, squares = patches * intensity, intensity**2
-    products, squares = (
-        part + part.mean(axis=(-3, -2), keepdims=True) / 100 + FLAT**2 for part in (products, squares)
-    )
+    products, squares = (part + part.mean(axis=(-3, -2), keepdims=True) / 100 + FLAT**2 for part in (products, squares))
     gain = SHOWN_DEVIATION if options.normalize_variance else 1
     return (SHOWN_MEAN + gain * intensity) * products / squares
 

@@ -135,7 +135,11 @@ def _restore(source: Source, target: Path, chosen: Namespace) -> str:
     if chosen.report:
         middle = (trial.box.left + trial.box.right) // 2, (trial.box.top + trial.box.bottom) // 2
         comparison = Comparison(
-            trial, recipe, {name: outcome}, Look.of(source.picture.pixels, source.picture.observed), middle
+            trial,
+            recipe,
+            {name: outcome},
+            Look.of(source.picture.pixels, source.picture.observed, source.picture.colour),
+            middle,
         )
         write_atomically(chosen.report, report.of_restoration(source, comparison).encode(), force=chosen.force)
     return describe(name, outcome, trial)

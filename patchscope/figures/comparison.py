@@ -8,12 +8,14 @@ import numpy as np
 import patchcore
 from patchcore.box import Box
 from patchscope.figures import dictionary, vega
-from patchscope.figures.figure import GRAY, PALETTE, RED, SKY, Chart, Figure, Plate
+from patchscope.figures.figure import GRAY, PALETTE, SKY, Chart, Figure, Plate
 from patchscope.figures.raster import enlarged, heat, rgb
 from patchscope.figures.views import Look, Overview
 from patchscope.recipes import Outcome, Recipe, Trial, is_cube
 
 CLOSE_UP = 64
+# The methods take the palette from its start.
+OBSERVED = PALETTE[-1]
 SCORES = {
     "psnr": ("PSNR (dB)", ".2f"),
     "ssim": ("SSIM", ".3f"),
@@ -66,7 +68,9 @@ class Comparison:
         pixels, observed = (
             (trial.original.pixels, trial.known) if name == "Original" else (trial.pixels, trial.observed)
         )
-        return self.look.colours(pixels[part], None if observed is None else observed[part])
+        return self.look.colours(
+            pixels[part], None if observed is None else observed[part], marked=not trial.damage.mask
+        )
 
     def overview(self, name: str) -> Overview:
         return Overview.of(self.colours(name), self.trial.box[:2])
@@ -163,11 +167,11 @@ class Comparison:
         (x, y), trial = self.point, self.trial
         pixel, band = (y - trial.box.top, x - trial.box.left), np.arange(trial.pixels.shape[2])
         spectra = {name: outcome.restoration.image[pixel] for name, outcome in self.outcomes.items()}
-        colours = [colour for colour in PALETTE if colour != RED][: len(spectra)]
+        colours = PALETTE[: len(spectra)]
         if self.recipe.is_experiment:
             spectra["True"], colours = trial.truth[pixel], [*colours, GRAY]
         across, up = vega.count("Band"), vega.number("Value", scale={"zero": False})
-        colour = vega.series([*spectra, "Observed"], [*colours, RED])
+        colour = vega.series([*spectra, "Observed"], [*colours, OBSERVED])
         rows = vega.joined([{"Band": band, "Value": values, "series": name} for name, values in spectra.items()])
         layers = [vega.layer("line", {"x": across, "y": up, "color": colour}, strokeWidth=1.5)]
         if self.damaged:
@@ -187,17 +191,17 @@ def describe(who: str, outcome: Outcome, trial: Trial) -> str:
     recipe, scores, took = outcome.recipe, outcome.scores, f"in {outcome.seconds:.1f} s"
     if recipe.task == "sense":
         return (
-            f"{who} recovers the image from {recipe.per_block} measurements per 64 pixels with a relative "
+            f"{who} recovered the image from {recipe.per_block} measurements per 64 pixels with a relative "
             f"error of {scores['error']:.3f}, {took}."
         )
     if recipe.task == "inpaint":
-        reached = f" and reaches {scores['psnr']:.2f} dB" if scores else ""
-        return f"{who} fills in the missing {trial.missing}{reached}, {took}."
+        reached = f" and reached {scores['psnr']:.2f} dB" if scores else ""
+        return f"{who} filled in the missing {trial.missing}{reached}, {took}."
     if scores:
         before = 20 * np.log10(trial.peak / trial.damage.noise)
-        return f"{who} takes the image from {before:.1f} dB to {scores['psnr']:.2f} dB, {took}."
+        return f"{who} took the image from {before:.1f} dB to {scores['psnr']:.2f} dB, {took}."
     sigma = outcome.restoration.sigma
-    return f"{who} removes noise of σ = {sigma:.3g}, {took}. With no clean original there is no score."
+    return f"{who} removed noise of σ = {sigma:.3g}, {took}. With no clean original there is no score."
 
 
 def error_curve(outcomes: Mapping[str, list[Outcome]]) -> Chart:

@@ -1,12 +1,12 @@
 """A learned dictionary: its atoms, how much they are used, and how the learning went."""
 
 import numpy as np
-Decomposition = object  # TEMP
 
 from patchcore import Dictionary
+from patchcore.restore.learn import Decomposition
 from patchscope.figures import vega
 from patchscope.figures.figure import BLUE, RED, Chart, Figure, Plate, Spec
-from patchscope.figures.raster import mosaic, rgb, signed
+from patchscope.figures.raster import mosaic, rgb, signed, spaced_bands
 from patchscope.figures.views import Look, Overview
 
 MOST_TERMS = 11
@@ -22,8 +22,9 @@ def pictures(dictionary: Dictionary) -> np.ndarray:
 
 def atoms(patches: np.ndarray, picked: int | None = None, title: str = "Atoms, the most used first") -> Plate:
     """(K, size, size, C) atoms, each stretched to its own contrast."""
+    shown = patches[..., spaced_bands(patches.shape[3])]
     return Plate(
-        title, mosaic(signed(patches), columns_for(len(patches)), 700, None if picked is None else {picked: RED})
+        title, mosaic(signed(shown), columns_for(len(patches)), 700, None if picked is None else {picked: RED})
     )
 
 
@@ -43,8 +44,10 @@ def decomposition(dictionary: Dictionary, parts: Decomposition, look: Look) -> l
     """The atoms above, and beneath each the sum so far; then the patch itself."""
     shown = parts.atoms[:MOST_TERMS]
     sums = [parts.base, *parts.partial_sums[: len(shown)], *parts.partial_sums[len(shown) :][-1:], parts.patch]
-    colours = np.stack([look.colours(np.broadcast_to(one, parts.patch.shape)) for one in sums]) / 255
-    terms = signed(pictures(dictionary)[shown] * np.sign(parts.coefficients[: len(shown), None, None, None]))
+    colours = np.stack([look.colours(one) for one in sums]) / 255
+    terms = signed(
+        pictures(dictionary)[shown][..., look.bands] * np.sign(parts.coefficients[: len(shown), None, None, None])
+    )
     above = mosaic(np.concatenate([colours[:1], rgb(terms) / 255]), MOST_TERMS + 3, 1200)
     caption = "Atoms " + ", ".join(
         f"{atom + 1} (×{abs(weight):.3g})" for atom, weight in zip(shown, parts.coefficients, strict=False)
@@ -76,16 +79,8 @@ def charts(dictionary: Dictionary) -> list[Chart]:
             vega.chart(rows, vega.layer(mark, {"x": vega.count(x), "y": vega.number(y, **axis)}, **style), height=220),
         )
 
-    used = dictionary.usage[dictionary.usage > 0]
     return [
-        curve(
-            "How often each atom is used (πₖ)",
-            "Atom",
-            "Share of patches",
-            used,
-            scale={"type": "log"},
-            axis={"format": "~%"},
-        ),
+        curve("How often each atom is used (πₖ)", "Atom", "Share of patches", dictionary.usage, axis={"format": "%"}),
         curve(
             "Atoms per patch", "Atoms", "Share of patches", dictionary.atoms_per_patch, "bar", 0, axis={"format": "%"}
         ),

@@ -8,7 +8,7 @@ from patchcore.patches.group import Group
 from patchscope.figures import vega
 from patchscope.figures.figure import BLUE, GRAY, GREEN, RED, Chart, Figure, Plate
 from patchscope.figures.raster import Canvas, enlarged, heat, mosaic, rgb
-from patchscope.figures.views import MISSING, magnified
+from patchscope.figures.views import MISSING
 
 
 def headline(e: Exploration) -> str:
@@ -26,19 +26,19 @@ def headline(e: Exploration) -> str:
     return f"{seed} and the closest {neighbors} of {len(group.ranking) - 1:,} other {kind} {spans}."
 
 
-def window_canvas(group: Group, side: int = 500) -> Canvas:
+def window_colours(group: Group) -> np.ndarray:
     scene = group.candidates.scene
     colours = rgb(scene.pixels[scene.inside])
     if scene.missing is not None:
         colours[scene.missing[scene.inside]] = MISSING
-    return magnified(colours, scene.window, side)
+    return colours
 
 
 def faded_canvas(group: Group, side: int = 500) -> Canvas:
-    """The window in pale colours, on which any mark stands out."""
-    canvas = window_canvas(group, side)
-    canvas.pixels[...] = canvas.pixels // 5 + canvas.pixels[..., 1:2] // 5 * 2 + 100
-    return canvas
+    """The window, enlarged, in pale colours on which any mark stands out."""
+    colours = window_colours(group)
+    pixels = enlarged(colours // 5 + colours[..., 1:2] // 5 * 2 + 100, side)
+    return Canvas(pixels, group.candidates.scene.window[:2], len(pixels) // len(colours))
 
 
 def dot_radius(canvas: Canvas) -> float:

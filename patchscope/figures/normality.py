@@ -9,7 +9,8 @@ from patchcore.models.normality import gaussian_density, normal_quantiles, stand
 from patchcore.models.surrogates import TESTED_COMPONENTS, SurrogateTest
 from patchscope.figures import vega
 from patchscope.figures.figure import BLUE, GRAY, RED, Chart, Figure, Plate, Spec
-from patchscope.figures.group import strip, window_canvas
+from patchscope.figures.group import strip, window_colours
+from patchscope.figures.raster import enlarged
 
 SCORE = "Score (σ)"
 
@@ -104,7 +105,7 @@ def against_surrogates(test: SurrogateTest) -> Chart:
 
 def beside_surrogate(e: Exploration, test: SurrogateTest) -> list[Plate]:
     pair = {"This": e.group, "A surrogate": test.example}
-    windows = [Plate(f"{name} window", window_canvas(group, 300).pixels) for name, group in pair.items()]
+    windows = [Plate(f"{name} window", enlarged(window_colours(group), 300)) for name, group in pair.items()]
     return windows + [
         strip(f"{name} group", group, group.patches[:: max(1, len(group) // 10)][:10], 5, 300)
         for name, group in pair.items()

@@ -35,7 +35,7 @@ def count(field: str, **more: Any) -> Spec:
 def series(names: Sequence[str], colours: Sequence[str]) -> Spec:
     """The colour of the field "series"."""
     scale = {"domain": list(names), "range": list(colours[: len(names)])}
-    legend = {"orient": "bottom", "title": None, "labelLimit": 300, "columns": 3}
+    legend = {"orient": "bottom", "title": None, "labelLimit": 300, "columns": 4}
     return {"field": "series", "type": "nominal", "scale": scale, "legend": legend}
 
 

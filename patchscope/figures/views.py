@@ -8,7 +8,7 @@ import numpy as np
 from patchcore.box import Box
 from patchcore.image import Scale
 from patchcore.patches.specimen import Specimen
-from patchscope.figures.raster import Canvas, enlarged, fitted, heat, rgb, spaced_bands
+from patchscope.figures.raster import Canvas, fitted, heat, rgb, spaced_bands
 
 OVERVIEW_SIDE = 1000
 # Missing pixels: a colour that neither gray images nor most photographs hold.
@@ -19,30 +19,38 @@ MISSING = (204, 0, 153)
 class Look:
     """How values become colours. A damaged image, its restorations and its original share one."""
 
-    scale: Scale
     bands: tuple[int, ...]
+    scales: tuple[Scale, ...]
 
     @classmethod
-    def of(cls, pixels: np.ndarray, observed: np.ndarray | None, bands: Sequence[int] | None = None) -> "Look":
-        bands = list(bands or spaced_bands(np.atleast_3d(pixels).shape[2]))
-        known = None if observed is None else np.atleast_3d(observed)[..., bands]
-        if known is not None and not known.any():
-            return cls(Scale.of(pixels, observed), tuple(bands))
-        return cls(Scale.of(np.atleast_3d(pixels)[..., bands], known), tuple(bands))
+    def of(
+        cls, pixels: np.ndarray, observed: np.ndarray | None, colour: bool, bands: Sequence[int] | None = None
+    ) -> "Look":
+        """Red, green and blue share a scale. A cube's bands differ too much in brightness, and get one each."""
+        if colour:
+            return cls((0, 1, 2), (Scale.of(pixels, observed),) * 3)
+        pixels, known = np.atleast_3d(pixels), None if observed is None else np.atleast_3d(observed)
+        bands = tuple(bands or spaced_bands(pixels.shape[2]))
+        masks = [None if known is None else known[..., band] for band in bands]
+        scales = [
+            Scale.of(pixels[..., band], mask) if mask is None or mask.any() else Scale.of(pixels, known)
+            for band, mask in zip(bands, masks, strict=True)
+        ]
+        return cls(bands, tuple(scales))
 
-    def colours(self, pixels: np.ndarray, observed: np.ndarray | None = None) -> np.ndarray:
-        """uint8 RGB. A missing value is dark, and a pixel with no value at all is marked."""
+    def colours(self, pixels: np.ndarray, observed: np.ndarray | None = None, marked: bool = True) -> np.ndarray:
+        """uint8 RGB. A missing value is black; a pixel with no value at all is `marked` in magenta."""
         pixels, bands = np.atleast_3d(pixels), list(self.bands)
+        known = None if observed is None else np.broadcast_to(np.atleast_3d(observed), pixels.shape)[..., bands]
         shown = np.empty((*pixels.shape[:2], 3), np.uint8)
         for top in range(0, len(pixels), 64):
             rows = np.s_[top : top + 64]
-            values = pixels[rows][..., bands]
-            if observed is None:
-                shown[rows] = rgb(self.scale.to_unit(values))
-            else:
-                known = np.broadcast_to(np.atleast_3d(observed), pixels.shape)[rows][..., bands]
-                shown[rows] = rgb(self.scale.to_unit(np.where(known, values, self.scale.low)))
-                shown[rows][~known.any(axis=2)] = MISSING
+            # A no-data value, such as −1e308, may overflow on its way to being painted over.
+            with np.errstate(over="ignore"):
+                planes = [scale.to_unit(pixels[rows, :, band]) for band, scale in zip(bands, self.scales, strict=True)]
+            shown[rows] = rgb(np.dstack(planes) if known is None else np.where(known[rows], np.dstack(planes), 0))
+        if known is not None and marked:
+            shown[~known.any(axis=2)] = MISSING
         return shown
 
 
@@ -73,13 +81,6 @@ class Overview:
         return Overview(np.where(np.isnan(shares)[rows][:, columns, None], gray, tinted), self.box)
 
 
-def specimen_colours(specimen: Specimen, box: Box | None = None) -> np.ndarray:
-    part = np.s_[:, :] if box is None else box.slices
-    look = Look(specimen.scale, tuple(range(specimen.pixels.shape[2])))
-    return look.colours(specimen.pixels[part], None if specimen.observed is None else specimen.observed[part])
-
-
-def magnified(colours: np.ndarray, box: Box, side: int) -> Canvas:
-    """The colours of a box, enlarged."""
-    pixels = enlarged(colours, side)
-    return Canvas(pixels, box[:2], len(pixels) // len(colours))
+def specimen_colours(specimen: Specimen) -> np.ndarray:
+    channels = specimen.pixels.shape[2]
+    return Look(tuple(range(channels)), (specimen.scale,) * channels).colours(specimen.pixels, specimen.observed)

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from patchcore import InputError, Progress
 from patchcore.progress import portion
+from patchscope.figures.raster import spaced_bands
 
 REPORT_SECONDS = 0.25
 PREVIEW_SIDE = 400
@@ -32,7 +33,9 @@ class Reporter:
             return
         if (preview := report.preview) is not None and preview.ndim == 3:
             step = -(-max(preview.shape[:2]) // PREVIEW_SIDE)
-            report = replace(report, preview=preview[::step, ::step])
+            report = replace(report, preview=preview[::step, ::step, spaced_bands(preview.shape[2])])
+        if (atoms := report.atoms) is not None:
+            report = replace(report, atoms=atoms[..., spaced_bands(atoms.shape[3])])
         send(report)
         self.due = time.monotonic() + REPORT_SECONDS
 

@@ -33,7 +33,7 @@ SAMPLES = {
     "Camera": Sample("camera.png", (205, 120), "Lav Varshney, CC0"),
     "Brick": Sample("brick.png", (330, 330), "CC0 Textures, CC0"),
     "Grass": Sample("grass.png", (150, 350), "linolafett, CC0"),
-    "Cat": Sample("chelsea.png", (172, 115), "Stefan van der Walt, CC0"),
+    "Cat": Sample("chelsea.png", (150, 90), "Stefan van der Walt, CC0"),
     "Indian Pines": Sample("indian_pines.npy", (32, 32), "Baumgardner, Biehl and Landgrebe, CC BY 3.0"),
 }
 

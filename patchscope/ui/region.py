@@ -13,7 +13,7 @@ from patchscope.ui import images, visitor, widgets
 def look(source: Source) -> Look:
     picture, bands = source.picture, images.bands()
     return visitor.current().remember(
-        "look", (source.digest, bands), lambda: Look.of(picture.pixels, picture.observed, bands)
+        "look", (source.digest, bands), lambda: Look.of(picture.pixels, picture.observed, picture.colour, bands)
     )
 
 

@@ -14,7 +14,7 @@ from patchscope.exports.pictures import pictures_zip
 from patchscope.figures import dictionary
 from patchscope.figures.comparison import Comparison
 from patchscope.figures.figure import Figure
-from patchscope.figures.raster import fitted, rgb
+from patchscope.figures.raster import fitted
 from patchscope.figures.views import Look, Overview
 from patchscope.files import Picture, encode_image, writable_formats
 from patchscope.jobs.queue import Step
@@ -93,7 +93,7 @@ class Workbench:
         if not self.recipes:
             st.info("Choose at least one method in the sidebar.")
         keys = [self.key(recipe) for recipe in (*self.recipes.values(), *more)]
-        work.watch(self.page, self.job, keys, partial(show_preview, comparison.look))
+        work.watch(self.page, self.job, keys, show_preview)
 
     def pictures(self, on_drag: Callable[..., None] | None = None) -> None:
         """The input, one result and the original. A click moves the close-up; with `on_drag` the input is drawn on."""
@@ -123,8 +123,9 @@ class Workbench:
         if comparison.recipe.is_experiment:
             st.caption(f"PSNR and SSIM take {comparison.trial.peak:.5g} as white.")
         widgets.row(comparison.spectral_charts(), 2)
-        widgets.row(comparison.close_ups(), 4)
-        widgets.row(comparison.residuals(), 4)
+        close_ups, residuals = comparison.close_ups(), comparison.residuals()
+        for plates in [close_ups + residuals] if len(comparison.outcomes) == 1 else [close_ups, residuals]:
+            widgets.row(plates, min(max(len(plates), 4), 5))
         widgets.row(comparison.dictionaries(), 3)
 
     @property
@@ -188,11 +189,11 @@ class Workbench:
         downloads.menu(self.source, python.for_restoration(self.source, outcome.recipe), files)
 
 
-def show_preview(look: Look, progress: Progress) -> None:
+def show_preview(progress: Progress) -> None:
     """The picture and the atoms so far."""
-    shown = []
+    shown, colour = [], images.current().picture.colour
     if progress.preview is not None:
-        shown.append(fitted(rgb(progress.preview[..., list(look.bands)]), 500))
+        shown.append(fitted(Look.of(progress.preview, None, colour).colours(progress.preview), 500))
     if progress.atoms is not None:
         shown.append(dictionary.atoms(progress.atoms).pixels)
     widgets.transient(shown)

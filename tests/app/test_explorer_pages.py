@@ -17,8 +17,21 @@ PAGES = ["Select", "Neighbors", "PCA", "Mixture", "Normality"]
 @pytest.mark.parametrize(
     ("image", "options"),
     [
-        ("Cat", {"neighbors": 40, "window": 40, "patch_size": 5, "mirror": True, "normalize_variance": True, "n_components": 5}),
-        ("Indian Pines", {"neighbors": 50, "window": 30, "centers": "all", "gradient": "bilinear", "mixture_fit": "paper"}),
+        (
+            "Cat",
+            {
+                "neighbors": 40,
+                "window": 40,
+                "patch_size": 5,
+                "mirror": True,
+                "normalize_variance": True,
+                "n_components": 5,
+            },
+        ),
+        (
+            "Indian Pines",
+            {"neighbors": 50, "window": 30, "centers": "all", "gradient": "bilinear", "mixture_fit": "paper"},
+        ),
     ],
 )
 def test_every_page_gives_the_cores_verdict_under_shared_options(app, image, options):
@@ -50,7 +63,9 @@ def test_awkward_images_get_a_result_or_a_sentence_on_every_page(app, pixels, op
 
 def test_uploads_that_differ_in_one_pixel_never_share_a_cached_result(app, monkeypatch):
     extractions = []
-    monkeypatch.setattr(explorer, "extract_candidates", lambda *given: extractions.append(given) or extract_candidates(*given))
+    monkeypatch.setattr(
+        explorer, "extract_candidates", lambda *given: extractions.append(given) or extract_candidates(*given)
+    )
     image = np.random.default_rng(0).integers(0, 200, (1000, 1000), dtype=np.uint8)
     seeds = []
     for value in (0, 255, 0):

@@ -76,7 +76,7 @@ def test_a_preview_ignores_depth_and_a_hot_pixel_and_marks_what_is_missing():
     camera = read_sample("Camera").pixels
     deep = camera.astype(np.uint16) * 16
     deep[0, 0] = 65535
-    shown, expected = (Look.of(image, None).colours(image) for image in (deep, camera))
+    shown, expected = (Look.of(image, None, False).colours(image) for image in (deep, camera))
     np.testing.assert_array_equal(shown[1:], expected[1:])
     observed = camera > 100
-    assert (Look.of(camera, observed).colours(camera, observed)[~observed] == MISSING).all()
+    assert (Look.of(camera, observed, False).colours(camera, observed)[~observed] == MISSING).all()

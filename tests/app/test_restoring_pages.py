@@ -35,7 +35,7 @@ def test_a_files_own_holes_are_its_mask(app):
     holed = np.where(np.indices(PHOTO.shape)[1] < 16, np.nan, PHOTO)
     app.upload("holed.npy", holed).visit("Inpaint")
     assert app.headline.startswith("25% of the values are missing")
-    assert "fills in the missing 25%, in" in app.work("Inpaint").headline
+    assert "filled in the missing 25%, in" in app.work("Inpaint").headline
     assert "cannot be measured" in app.visit("Sensing").work("Recover").error[0].value
 
 

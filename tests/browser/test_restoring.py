@@ -51,7 +51,7 @@ def test_an_uploaded_mask_and_a_dragged_rectangle_are_filled_in(open_tab, saved,
     observed[20:31, 10:31] = False
 
     tab.press("Inpaint")
-    expect(tab.headline).to_contain_text(f"fills in the missing {100 - 100 * observed.mean():.3g}%, in")
+    expect(tab.headline).to_contain_text(f"filled in the missing {100 - 100 * observed.mean():.3g}%, in")
     tab.press("Export")
     restored = read_image(download(tab, "uint8 PNG", tmp_path)).pixels
     np.testing.assert_array_equal(restored, patchcore.inpaint(photo, observed).image.clip(0, 255).round())
@@ -60,7 +60,7 @@ def test_an_uploaded_mask_and_a_dragged_rectangle_are_filled_in(open_tab, saved,
 def test_a_cube_is_inpainted_and_shows_a_clicked_spectrum(open_tab):
     tab = open_tab("Inpaint?image=Indian+Pines&mask=Random+values%2C+per+band&observed=5&bands=30")
     tab.press("Inpaint")
-    expect(tab.headline).to_contain_text("fills in the missing 95%")
+    expect(tab.headline).to_contain_text("filled in the missing 95%")
     tab.settle()
     tab.click(tab.picture("inpaint-1"), 10.5 / 64, 50.5 / 64)
     for text in ("The spectrum at (10, 50)", "PSNR per band", "Spectral angle"):
