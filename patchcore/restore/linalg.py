@@ -5,22 +5,20 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 # Up to this size a row operation on the whole batch beats a matrix product for each member.
-ELIMINATED = 8
+ELIMINATED = 12
+# A ridge of this share of its trace keeps a float32 Gram matrix positive definite.
+ROUNDING = 3e-6
 
 
-def inverse(matrices: np.ndarray) -> np.ndarray:
-    """The inverses of (..., n, n) positive definite matrices.
+def ridge_inverse(grams: np.ndarray, ridge: float) -> np.ndarray:
+    """(G + ridge·I)⁻¹ for (batch, n, n) positive semidefinite matrices G, which it overwrites.
 
     Up to three times as fast as `np.linalg.inv`, which works in float64 and ignores symmetry: this halves
     the matrices recursively, so that nearly all the work is in batched products.
     """
-    root = _inverse_root(matrices.reshape(-1, *matrices.shape[-2:]))
-    return (transposed(root) @ root).reshape(matrices.shape)
-
-
-def transposed(matrices: np.ndarray) -> np.ndarray:
-    """A transposed copy. Given a view, NumPy multiplies X Xᵀ by a routine that is slower on small sizes."""
-    return matrices.mT.copy()
+    diagonals(grams)[:] += np.maximum(ridge, ROUNDING * diagonals(grams).sum(axis=1, keepdims=True))
+    root = _inverse_root(grams)
+    return root.mT @ root
 
 
 def diagonals(matrices: np.ndarray) -> np.ndarray:
@@ -37,7 +35,7 @@ def _inverse_root(matrices: np.ndarray) -> np.ndarray:
     root = np.zeros_like(matrices)
     first = root[:, top, top] = _inverse_root(matrices[:, top, top])
     below = matrices[:, bottom, top] @ first.mT
-    second = root[:, bottom, bottom] = _inverse_root(matrices[:, bottom, bottom] - below @ transposed(below))
+    second = root[:, bottom, bottom] = _inverse_root(matrices[:, bottom, bottom] - below @ below.mT)
     root[:, bottom, top] = second @ (below @ -first)
     return root
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeVar
 
+import numpy as np
+
 from patchcore.progress import Callback, Progress
 from patchcore.threads import ordered_map
 
@@ -46,6 +48,13 @@ def map_tiles(
     for done, pair in enumerate(zip(parts, ordered_map(work, parts), strict=True), 1):
         yield pair
         progress(Progress(done / len(parts), report.stage, report.preview, report.atoms))
+
+
+def sample_tiles(observed: np.ndarray, side: int, pixels: int) -> list[Window]:
+    """About so many pixels, in tiles from all over an image that have something observed. Always the same."""
+    parts = [tile.core for tile in tiles(observed.shape, side) if observed[tile.core].any()]
+    count = max(1, pixels // observed[parts[0]][..., 0].size)
+    return [parts[index] for index in np.random.default_rng(0).permutation(len(parts))[:count]]
 
 
 def _cuts(length: int, side: int) -> list[slice]:

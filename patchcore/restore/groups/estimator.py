@@ -10,13 +10,11 @@ from patchcore.patches.grid import fold_at, patch_table
 from patchcore.progress import Callback, Progress
 from patchcore.restore.groups.matching import Groups
 from patchcore.restore.groups.schedules import Shrinkage
-from patchcore.restore.linalg import diagonals, inverse, transposed
+from patchcore.restore.linalg import diagonals, ridge_inverse
 from patchcore.threads import ordered_map
 
 # A patch counts less at its rim, which hides the patches' outlines. BM3D uses the same Kaiser window.
 TAPER = 2.0
-# A ridge of this share of a group's energy keeps its float32 scatter matrix positive definite.
-ROUNDING = 3e-6
 
 
 def estimate_image(
@@ -69,9 +67,9 @@ def estimate_patches(
         pilot_mean, noise = _centre(pilot), members * sigma**2
     # X Xᵀ has the eigenvalues of Xᵀ X, so a group fitted to itself can use whichever is smaller.
     if pilot is patches and members < values:
-        estimates = _gain(patches @ transposed(patches), noise, shrinkage) @ patches
+        estimates = _gain(patches @ patches.mT, noise, shrinkage) @ patches
     else:
-        estimates = patches @ _gain(transposed(pilot) @ pilot, noise, shrinkage)
+        estimates = patches @ _gain(pilot.mT @ pilot, noise, shrinkage)
     # The mean has noise too. It has no group of its own, so its prior is diagonal in the cosine basis.
     cosines = _cosines(size, values // size**2)
     power = (pilot_mean @ cosines.T) ** 2
@@ -96,10 +94,9 @@ def _gain(scatter: np.ndarray, noise: float, shrinkage: Shrinkage) -> np.ndarray
     the eigenvalues, at a small part of the cost of computing them.
     """
     energy = diagonals(scatter).sum(axis=1, keepdims=True)
-    ridge = float(shrinkage.strength * noise) + (ROUNDING + shrinkage.doubt) * energy
+    ridge = float(shrinkage.strength * noise) + shrinkage.doubt * energy
     scatter /= ridge[..., None]
-    diagonals(scatter)[:] += 1
-    loss = inverse(scatter)  # I − W, which the same polynomial steepens
+    loss = ridge_inverse(scatter, 1)  # I − W, which the same polynomial steepens
     for _ in range(shrinkage.steepenings):
         square = loss @ loss
         loss *= -2

@@ -5,34 +5,39 @@ from collections.abc import Callable
 import numpy as np
 
 from patchcore.progress import Callback, Progress
-from patchcore.restore.linalg import diagonals, inverse
-from patchcore.restore.problem import Problem
+from patchcore.restore.linalg import ridge_inverse
 from patchcore.restore.sensed import SensingProblem
 from patchcore.restore.sensing import pixels_of
 from patchcore.restore.spectral import SpectralModel, pixel_grams, tile_side
 from patchcore.restore.tiles import Tile, map_tiles, tiles
 
 Correction = Callable[[np.ndarray, float, Callback], None]
-"""Moves (H, W, rank) maps towards the evidence, in place, given the ratio of its variance to theirs."""
+"""Moves (H, W, rank) maps towards the evidence, in place, given the standard deviation of their errors."""
 
-# Exact values still get this ratio, since a pixel with a missing band has a singular Gram matrix.
-LEAST_RATIO = 1e-4
+# Exact values are given this much noise, as a share of the maps' error, to keep the systems regular.
+LEAST_NOISE = 0.01
 STAGE = Progress(0, "Fitting the evidence")
 
 
-def observed_values(problem: Problem, observed: np.ndarray, model: SpectralModel) -> Correction:
-    """For each pixel, c += (S M Sᵀ + ratio·I)⁻¹ S M (y − Sᵀ c), with spectra S and mask M."""
+def observed_values(values: np.ndarray, observed: np.ndarray, model: SpectralModel) -> Correction:
+    """Each pixel's posterior mean: c + (S N Sᵀ + I / error²)⁻¹ S N (y − Sᵀ c).
 
-    def correct(maps: np.ndarray, ratio: float, progress: Callback) -> None:
+    S holds the spectra, and N the noise's precision in the bands that the pixel has.
+    """
+    rank, bands = model.spectra.shape
+
+    def correct(maps: np.ndarray, error: float, progress: Callback) -> None:
+        noise = np.maximum(model.noise / error, LEAST_NOISE)
+
         def work(tile: Tile) -> np.ndarray:
-            misfit = (problem.values[tile.core] - model.cube(maps[tile.core])) * observed[tile.core]
-            if misfit.shape[2] == 1:  # the same, without a matrix for each pixel
-                return misfit / (1 + ratio)
-            grams = pixel_grams(observed[tile.core], model.spectra)
-            diagonals(grams)[:] += max(ratio, LEAST_RATIO)
-            return np.matvec(inverse(grams), misfit @ model.spectra.T)
+            misfit = (values[tile.core] - model.cube(maps[tile.core])) * observed[tile.core]
+            pulls = misfit @ (model.spectra / noise**2).T
+            if bands == 1:  # the same, without a matrix for each pixel
+                return pulls / (1 + noise**-2)
+            grams = pixel_grams(observed[tile.core].reshape(-1, bands), model.spectra / noise)
+            return np.einsum("pij,pj->pi", ridge_inverse(grams, 1), pulls.reshape(-1, rank)).reshape(pulls.shape)
 
-        for tile, change in map_tiles(work, tiles(maps.shape, tile_side(maps.shape[2])), progress, STAGE):
+        for tile, change in map_tiles(work, tiles(maps.shape, tile_side(rank)), progress, STAGE):
             maps[tile.core] += change
 
     return correct
@@ -42,7 +47,7 @@ def measured_blocks(problem: SensingProblem, model: SpectralModel) -> Correction
     """For each block, the nearest maps that give the measurements exactly."""
     to_maps = np.linalg.inv(model.spectra)
 
-    def correct(maps: np.ndarray, ratio: float, progress: Callback) -> None:
+    def correct(maps: np.ndarray, error: float, progress: Callback) -> None:
         def work(chunk: Tile) -> np.ndarray:
             image = model.cube(maps[pixels_of(chunk.core)])
             return problem.least_change(chunk.core, image, model.spectra.T @ model.spectra) @ to_maps

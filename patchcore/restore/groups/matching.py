@@ -15,7 +15,7 @@ from patchcore.restore.tiles import Tile, Window, map_tiles, tiles
 # A cell of CELL × CELL seeds shares one search window, which makes the search a matrix product.
 CELL = 4
 # Cells along a tile: enough groups to outweigh the interpreter, few enough to stay near the cache.
-TILE_CELLS = 5
+TILE_CELLS = 4
 # The share of a patch's brightness that distances ignore: the same texture in other light is a good match.
 BRIGHTNESS_IGNORED = 0.55
 # The features of a place outside the image, which must never be near anything.

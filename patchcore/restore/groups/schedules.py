@@ -40,16 +40,19 @@ class Pass:
 @dataclass(frozen=True)
 class Annealing:
     steps: int
-    sigmas: tuple[float, float]
+    levels: tuple[float, float]
     sizes: tuple[int, int]
     members: tuple[int, int]
     stride: int
     shrinkage: Shrinkage
     reach: int = 16
     nearness: float = 0.03
-    relax: float = 1.75
     trust: float = 1.0
-    regroup: int = 2
+    floor: float = 1.0
+
+    def sigmas(self, noise: float) -> list[float]:
+        last = max(self.levels[1], self.floor * noise)
+        return np.geomspace(max(self.levels[0], 2 * last), last, self.steps).tolist()
 
     def grouping(self, step: int) -> Grouping:
         size, members = (round(np.interp(step, (0, self.steps - 1), ends)) for ends in (self.sizes, self.members))
@@ -67,4 +70,8 @@ def denoising(sigma: float, bands: int, effort: Effort) -> list[Pass]:
 def annealing(bands: int, effort: Effort) -> Annealing:
     if bands == 1:
         return Annealing(24, (0.25, 0.01), (12, 5), (24, 64), 8, Shrinkage(1, 2, doubt=0.0015))
+    if bands > 3:
+        return Annealing(
+            8, (0.07, 0.005), (3, 4), (64, 48), 3, Shrinkage(1, 2, 12, doubt=0.001), 12, trust=0.7, floor=0.1
+        )
     return Annealing(20, (0.35, 0.01), (7, 4), (16, 64), 8, Shrinkage(1, 2, 3, doubt=0.004), nearness=0.017)

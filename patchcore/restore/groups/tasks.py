@@ -19,6 +19,9 @@ from patchcore.restore.spectral import SpectralModel, spectral_model
 # Colour differences are this much less likely to be wrong than brightness is.
 CHROMA_WEIGHT = 2.0
 GUIDE_FEEDBACK = 0.2
+STEPS_PER_GROUPING = 2
+AVERAGED_STEPS = 3
+RELAXATION = 1.75
 
 
 def denoise(problem: Problem, progress: Callback) -> Estimate:
@@ -48,12 +51,12 @@ def inpaint(problem: Problem, progress: Callback) -> Estimate:
     observed, start = problem.observed, portion(progress, 0, 0.1)
     assert observed is not None
     if problem.is_cube:
-        model = spectral_model(problem, start)
+        model = _levelled(spectral_model(problem, start))
     else:
         model = _in_opponent_colours(smooth_fill(problem.values, observed, start), problem.sigma)
     wanted = None if problem.sigma else ~observed.all(axis=2)
     plan = schedules.annealing(observed.shape[2], problem.effort)
-    image = _anneal(model, observed_values(problem, observed, model), plan, wanted, portion(progress, 0.1, 1))
+    image = _anneal(model, observed_values(problem.values, observed, model), plan, wanted, portion(progress, 0.1, 1))
     return Estimate(image, problem.sigma)
 
 
@@ -70,26 +73,29 @@ def _anneal(
     wanted: np.ndarray | None,
     progress: Callback,
 ) -> np.ndarray:
-    """Plug-and-play ADMM: the estimator and the evidence take turns, while the assumed noise falls."""
-    fitted = smooth = model.maps
-    dual, answer = np.zeros_like(fitted), np.zeros_like(fitted)
-    for step, sigma in enumerate(np.geomspace(*plan.sigmas, plan.steps).tolist()):
+    """Plug-and-play ADMM: the estimator and the evidence take turns, while the assumed noise falls.
+
+    It is written in Douglas and Rachford's form, which holds the fewest images. Overwrites the model's maps.
+    """
+    target, noisy, answer = model.maps, model.maps.copy(), np.zeros_like(model.maps)
+    guide = target[..., 0].copy()
+    for step, sigma in enumerate(plan.sigmas(model.sigma)):
         part = portion(progress, step / plan.steps, (step + 1) / plan.steps)
-        if step % plan.regroup == 0:
-            grouping = plan.grouping(step).within(fitted.shape)
-            found = find_groups(smooth[..., 0], grouping, sigma, step // plan.regroup, wanted, portion(part, 0, 0.3))
-        smooth = estimate_image(
-            fitted + dual, None, found, grouping.size, sigma, plan.shrinkage, portion(part, 0.3, 0.9)
-        )
-        if step >= plan.steps - 3:
-            answer += smooth / 3
-        target = _blend(fitted, smooth, plan.relax) - dual
-        fitted = target.copy()
-        correct(fitted, (model.sigma / sigma) ** 2 * plan.trust, portion(part, 0.9, 1))
-        np.subtract(fitted, target, out=dual)
-        part(Progress(1, "Estimating patches", model.cube(smooth)))
-    if not model.sigma:
-        correct(answer, 0, portion(progress, 1, 1))
+        if step % STEPS_PER_GROUPING == 0:
+            grouping, turn = plan.grouping(step).within(target.shape), step // STEPS_PER_GROUPING
+            found = find_groups(guide, grouping, sigma, turn, wanted, portion(part, 0, 0.3))
+        smooth = estimate_image(noisy, None, found, grouping.size, sigma, plan.shrinkage, portion(part, 0.3, 0.9))
+        part(Progress(0.9, "Estimating patches", model.cube(smooth)))
+        guide[:] = smooth[..., 0]
+        if step >= plan.steps - AVERAGED_STEPS:
+            answer += smooth / AVERAGED_STEPS
+        smooth -= (target + noisy) / 2
+        target += RELAXATION * smooth
+        del smooth
+        noisy[:] = target
+        correct(noisy, plan.trust * sigma, portion(part, 0.9, 1))
+        noisy += noisy - target
+    correct(answer, plan.trust * sigma, portion(progress, 1, 1))
     return model.cube(answer)
 
 
@@ -99,7 +105,19 @@ def _in_opponent_colours(image: np.ndarray, sigma: float) -> SpectralModel:
     sizes = [min(COLOUR_BANDS, bands - first) for first in range(0, bands, COLOUR_BANDS)]
     spectra = block_diag(*(dct(np.eye(size), axis=0, norm="ortho") for size in sizes)).astype(np.float32)
     spectra[np.arange(bands) % COLOUR_BANDS > 0] /= CHROMA_WEIGHT
-    return SpectralModel(np.zeros(bands, np.float32), spectra, image @ np.linalg.inv(spectra), sigma)
+    return SpectralModel(
+        np.zeros(bands, np.float32), spectra, image @ np.linalg.inv(spectra), np.full(bands, sigma, np.float32)
+    )
+
+
+LEVELLING = 0.5
+
+
+def _levelled(model: SpectralModel) -> SpectralModel:
+    """The same model, with weak maps scaled up towards the strongest: their errors are smaller too."""
+    strengths = model.maps.std(axis=(0, 1)) + 1e-6
+    scales = (strengths / strengths.max()) ** LEVELLING * len(model.mean) ** 0.5
+    return replace(model, spectra=model.spectra * scales[:, None], maps=model.maps / scales)
 
 
 def _blend(start: np.ndarray, end: np.ndarray, share: float) -> np.ndarray:
