@@ -37,7 +37,9 @@ def serving(command: Sequence[str] = APP, folder: Path = ROOT, settings: Mapping
     port = free_port()
     url = f"http://127.0.0.1:{port}/{settings.get('STREAMLIT_SERVER_BASE_URL_PATH', '')}".rstrip("/")
     flags = ["--server.port", str(port), "--server.headless", "true"]
-    with subprocess.Popen([*command, *flags], cwd=folder, env={**os.environ, **settings}, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        [*command, *flags], cwd=folder, env={**os.environ, **settings}, stdout=subprocess.DEVNULL
+    ) as process:
         try:
             _wait_for(f"{url}/_stcore/health")
             yield Server(url, process.pid)

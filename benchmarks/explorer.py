@@ -58,18 +58,37 @@ def baseline(image: np.ndarray, at: tuple[int, int]) -> np.ndarray:
 
 
 def analyses(traffic: np.ndarray) -> Iterator[list[object]]:
-    for name, image, at in [("traffic", traffic, (141, 70)), ("astronaut", data.astronaut(), (230, 120)), ("rocket", data.rocket(), (320, 300))]:
+    for name, image, at in [
+        ("traffic", traffic, (141, 70)),
+        ("astronaut", data.astronaut(), (230, 120)),
+        ("rocket", data.rocket(), (320, 300)),
+    ]:
         (theirs, slow), (found, fast) = (on_one_thread(lambda: run(image, at), 9) for run in (baseline, ours))  # noqa: B023
         shared = len(set(map(tuple, found)) & set(map(tuple, theirs)))
         wall = on_all_cores(lambda: ours(image, at), 9)[1]  # noqa: B023
-        yield [name, f"{1e3 * slow:.0f}", f"{1e3 * fast:.0f}", f"{slow / fast:.1f}×", f"{1e3 * wall:.0f}", f"{shared} of {PATCHES}"]
+        yield [
+            name,
+            f"{1e3 * slow:.0f}",
+            f"{1e3 * fast:.0f}",
+            f"{slow / fast:.1f}×",
+            f"{1e3 * wall:.0f}",
+            f"{shared} of {PATCHES}",
+        ]
 
 
 def study(traffic: np.ndarray) -> Iterator[list[object]]:
     for name, (at, neighbors) in ZONES.items():
         e = patchcore.explore(traffic, at, neighbors=neighbors)
         rejected = (e.normality.p_values[:9] < 0.05).sum()
-        yield [f"{name} {at}", len(e.group), f"{e.pca.std:.1f}", e.pca.dimension, f"{rejected} of 9", f"{e.verdict.p_value:.2f}", e.verdict.n_components]
+        yield [
+            f"{name} {at}",
+            len(e.group),
+            f"{e.pca.std:.1f}",
+            e.pca.dimension,
+            f"{rejected} of 9",
+            f"{e.verdict.p_value:.2f}",
+            e.verdict.n_components,
+        ]
 
 
 def slow_parts(traffic: np.ndarray) -> Iterator[list[object]]:
@@ -88,4 +107,8 @@ def main() -> None:
     print_table("The paper's study, on its own image", header, study(traffic))
     header = ["Image", "Libraries (ms)", "Patchscope (ms)", "Faster by", "All cores (ms)", "Same neighbours"]
     print_table("Every stage, for all centres of a 100² window, 8×8 RGB, 400 patches", header, analyses(traffic))
-    print_table("The two slow parts", ["Part", "Seconds", "In runs of the libraries' analysis", "All cores (s)"], slow_parts(traffic))
+    print_table(
+        "The two slow parts",
+        ["Part", "Seconds", "In runs of the libraries' analysis", "All cores (s)"],
+        slow_parts(traffic),
+    )

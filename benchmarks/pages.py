@@ -72,7 +72,9 @@ def visits(tab: Tab) -> dict[str, float]:
             tab.page.get_by_test_id("stHeader").get_by_role("link", name=name).click()
             times.setdefault(f"Open {name}", []).append(since_click(tab, shown))
             if name == "Normality":
-                times.setdefault("…and its simulated verdict", []).append(since_click(tab, "/departs/.test(headline())"))
+                times.setdefault("…and its simulated verdict", []).append(
+                    since_click(tab, "/departs/.test(headline())")
+                )
             tab.settle()
             tab.visit("Select")
     return {name: median(values[1:]) for name, values in times.items()}
@@ -104,4 +106,8 @@ def main() -> None:
         tab = opened(browser, empty.url)
         unit = median(repaint(tab, tab.page.get_by_role("button", name="Click").click) for _ in range(2 * REPEATS))
         rows = [("Empty Streamlit page", unit), *measured(browser, app.url, Path(folder))]
-    print_table("From the click to the repainted page", ["Action", "Median (ms)", "× the empty page"], ([name, f"{time:.0f}", f"{time / unit:.1f}"] for name, time in rows))
+    print_table(
+        "From the click to the repainted page",
+        ["Action", "Median (ms)", "× the empty page"],
+        ([name, f"{time:.0f}", f"{time / unit:.1f}"] for name, time in rows),
+    )

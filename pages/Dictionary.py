@@ -58,6 +58,7 @@ if learned is None:
         if job is None or job.keys != [key]:
             step = partial(patchcore.learn_dictionary, picture.pixels, observed=picture.observed, **settings)
             st.button("Learn", type="primary", on_click=work.start, args=(PAGE, {key: step}))
+    region.note(source, box)
     work.watch(PAGE, job, [key], workbench.show_preview)
     widgets.clickable(overview.pixels, f"region-{source.digest}", partial(explorer.move_within, box))
     st.stop()
@@ -72,6 +73,7 @@ with st.container(horizontal=True):
             "This page's pictures (PNG, zipped)": ("pictures.zip", lambda: pictures_zip(dictionary.figures(learned))),
         }
         downloads.menu(source, code, files)
+region.note(source, box)
 
 count = len(learned.atoms)
 

@@ -40,9 +40,8 @@ with whole:
 with close:
     window = group.window(e.group)
     move = partial(explorer.move_within, e.group.candidates.scene.window)
-    widgets.clickable(
-        window.pixels, f"window-{microscope.source.digest}", move, lossless=True, reserve=480 + 90 * len(notices)
-    )
+    reserve = 480 + 90 * len(notices) + 130 * st.session_state.present
+    widgets.clickable(window.pixels, f"window-{microscope.source.digest}", move, lossless=True, reserve=reserve)
     st.caption(f"The window; click it for an exact pick. {window.caption}")
     widgets.show(group.nearest(e.group, 23, 8))
 

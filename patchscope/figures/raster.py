@@ -94,7 +94,7 @@ class Canvas:
 
     def reference(self, point: np.ndarray, colour: str = BLUE) -> "Canvas":
         """The one point that matters."""
-        return self.ringed(point, colour, max(self.pixels.shape[:2]) / 250 + 6)
+        return self.ringed(point, colour, max(self.pixels.shape[:2]) / 300 + 5)
 
     def outline(self, box: tuple[int, int, int, int], colour: str) -> "Canvas":
         left, top, right, bottom = self._place(np.reshape(box, (2, 2)) - 0.5).ravel()

@@ -17,6 +17,15 @@ def look(source: Source) -> Look:
     )
 
 
+def note(source: Source, box: Box) -> None:
+    """A crop must not pass for the whole image."""
+    if box != source.box:
+        (height, width), (whole_height, whole_width) = box.shape, source.box.shape
+        st.caption(
+            f"A {width}×{height} crop of the {whole_width}×{whole_height} image. For all of it, set Crop to Whole."
+        )
+
+
 def choose_crop(source: Source) -> Box | None:
     """Sidebar controls. None is the whole image."""
     help = "Try a square of this side first: it is much quicker."

@@ -90,6 +90,7 @@ class Workbench:
             if comparison.outcomes:
                 with st.container(width="content", key="tools"):
                     self._exports(list(charts))
+        region.note(self.source, comparison.trial.box)
         if not self.recipes:
             st.info("Choose at least one method in the sidebar.")
         keys = [self.key(recipe) for recipe in (*self.recipes.values(), *more)]
@@ -173,7 +174,7 @@ class Workbench:
     def _exports(self, charts: list[Figure]) -> None:
         comparison, name, like = self.comparison, str(self.shown), self.comparison.trial.original
         outcome = comparison.outcomes[name]
-        ending = outcome.restoration.method
+        ending = outcome.restoration.method + "-crop" * (comparison.trial.box != self.source.box)
         files: dict[str, tuple[str, Callable[[], str | bytes]]] = {
             f"{name}, as {like.pixels.dtype} {format.upper()}": (
                 f"{ending}.{format}",
