@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from patchcore.sparse.bpfa import Evidence, start_model, sweep, usage_posterior
 from patchcore.sparse.coding import Model, draw_codes
+from patchcore.sparse.pruning import prune
 from patchcore.sparse.pursuit import pursue
 from patchcore.sparse.signals import Signals
 from patchcore.sparse.updates import Update
@@ -17,6 +18,8 @@ STOP = 1.13
 MOST_ATOMS = 24
 # As in the BPFA paper, an atom is in use above this share of the signals.
 IN_USE = 0.001
+# Sweeps between prunings: enough for the remaining atoms to take over and settle.
+PRUNE_EVERY = 12
 
 
 @dataclass(frozen=True)
@@ -84,9 +87,13 @@ class BetaProcess(Pursuit):
     def learn(self, signals: Signals, noise: Noise, memory: float, rng: np.random.Generator) -> None:
         if noise.inferred and self.model:
             noise = replace(noise, sigma=self.model.sigma)
-        codes, model = self._start(signals, noise)
         prior = self.evidence.faded(memory)
+        codes, model = self._start(signals, noise)
         for _ in range(self.sweeps):
+            if self._is_time_to_prune(noise):
+                self.model, prior = prune(model, self.evidence, prior, rng)
+                self.atoms = self.model.atoms
+                codes, model = self._start(signals, Noise(model.sigma))
             state = sweep(signals, codes, model, prior, rng, fixed_atoms=self.fixed_atoms)
             codes, self.evidence = state.codes, state.posterior
             model = state.model if noise.inferred else replace(state.model, sigma=model.sigma)
@@ -105,6 +112,11 @@ class BetaProcess(Pursuit):
             lengths += np.diff(codes.indptr)
         total /= samples
         return Coded(total, squares / samples - total**2, np.divide(lengths, samples))
+
+    def _is_time_to_prune(self, noise: Noise) -> bool:
+        """Under a tempered σ atoms seem more uncertain than they are, and useful ones would go."""
+        done = len(self.sigma_trace)
+        return done > 0 and done % PRUNE_EVERY == 0 and noise.tempering == 1 and not self.fixed_atoms
 
     def _start(self, signals: Signals, noise: Noise) -> tuple[csr_array, Model]:
         codes, sigma = self._pursue(signals, noise.sigma), noise.sigma / noise.tempering

@@ -16,7 +16,7 @@ from patchcore.sparse.learners import Noise, Pursuit
 GRIDS: dict[Effort, tuple[int, int]] = {"fast": (2, 2), "normal": (1, 4), "best": (1, 12)}
 # Averaging overlapping patches removes some of the noise that each lets through, so the sampler can let
 # through a little more than it would for one patch alone.
-TEMPERING = 1.05
+TEMPERING = 1.1
 COLOUR_PATCH = 7
 CUBE_PATCH = 4
 # A cube's strongest components share a dictionary. The faint rest needs no learned one.

@@ -8,14 +8,14 @@ from patchcore.patches.grid import fold
 from patchcore.progress import Callback, Progress
 from patchcore.restore.dictionaries.scene import Scene
 from patchcore.restore.tiles import Tile, map_tiles, tiles
-from patchcore.sparse.learners import STOP, Noise, Pursuit
+from patchcore.sparse.learners import Noise, Pursuit
 
 # Patches along the side of a tile: a fraction of a second of work, and a few megabytes.
 TILE_PATCHES = 90
 # An estimate's error grows with its number of atoms, so it counts as 1 / (atoms + this).
-BASE_ERROR = 3.0
-# A residual with more than this multiple of the pursuit's tolerance holds detail that the code had no room for.
-UNEXPLAINED = 1.2
+BASE_ERROR = 2.0
+# A residual with more than this multiple of the noise's energy holds detail. That share of it is kept.
+UNEXPLAINED = 1.22
 
 
 def average_patches(
@@ -81,7 +81,7 @@ def _tile_sums(
     coded = learner.estimate(signals, noise, samples, rng)
     change = coded.mean - values
     if scene.precision is None:
-        left, allowed = np.vecdot(change, change), UNEXPLAINED * signals.count * (STOP * noise.sigma) ** 2
+        left, allowed = np.vecdot(change, change), UNEXPLAINED * signals.count * noise.sigma**2
         change *= (allowed / np.maximum(left, allowed)).astype(np.float32)[:, None]
     weight = (1 / (coded.lengths + BASE_ERROR)).astype(np.float32)[:, None]
     terms = [np.repeat(weight, scene.size**2, axis=1), weight * change]
