@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from patchcore.errors import InputError, require_choice
 from patchcore.progress import Callback, Progress, portion, silent
 from patchcore.restore import groups, sparse_methods
+from patchcore.restore.clipping import unclip
 from patchcore.restore.frame import LEAST_SIGMA, Frame, require_settings
-from patchcore.restore.noise import GRAIN
+from patchcore.restore.noise import is_noisy
 from patchcore.restore.problem import Estimate, Problem
 from patchcore.restore.result import Effort, Method, Restoration
 from patchcore.restore.sensed import pose
@@ -42,7 +43,7 @@ def denoise(
     >>> round(result.sigma), bool(result.image.std() < 2)
     (10, True)
     """
-    return _restore(noisy, observed, _chosen(method), sigma, LEAST_SIGMA, effort, seed, progress)
+    return _restore(noisy, observed, _chosen(method), sigma, effort, seed, progress, keep_grain=False)
 
 
 def inpaint(
@@ -65,8 +66,7 @@ def inpaint(
     >>> round(inpaint(ramp).image[8, 8])
     8
     """
-    negligible = GRAIN if sigma is None else LEAST_SIGMA
-    return _restore(damaged, observed, _chosen(method), sigma, negligible, effort, seed, progress)
+    return _restore(damaged, observed, _chosen(method), sigma, effort, seed, progress, keep_grain=True)
 
 
 def recover(
@@ -118,24 +118,23 @@ def _restore(
     observed: ArrayLike | None,
     method: Method,
     sigma: float | None,
-    negligible: float,
     effort: Effort,
     seed: int,
     progress: Callback,
+    keep_grain: bool,
 ) -> Restoration:
-    """Noise up to `negligible`, a share of the range, counts as none: the observed values are then exact."""
     require_settings(sigma, effort, seed)
     frame, shape = Frame.of(image, observed), np.shape(image)
     progress(Progress(0, "Starting"))
     if frame.is_constant:
         progress(Progress(1, "Done"))
-        return Restoration(
-            np.full(frame.pixels.shape, frame.bands.offset).reshape(shape), sigma or 0.0, method
-        )
+        return Restoration(np.full(frame.pixels.shape, frame.bands.offset).reshape(shape), sigma or 0.0, method)
     problem = frame.problem(sigma, effort, seed)
-    if exact := problem.sigma <= negligible:
+    only_grain = keep_grain and problem.blind and not is_noisy(problem.values, problem.observed)
+    if exact := only_grain or problem.sigma <= LEAST_SIGMA:
         problem = replace(problem, sigma=0.0)
     estimate = _solve(problem, method, frame.listener(progress))
+    unclip(estimate.image, problem.values, problem.observed, problem.sigma)
     del problem  # as large as the image, and the result is about to need the room
     restored, span = frame.image(estimate.image), frame.scale.span
     spread = None if estimate.spread is None else frame.bands.spread(estimate.spread) * span
@@ -177,9 +176,7 @@ def _as_atoms(
     widths = sorted({BLOCK_VALUES, BLOCK_VALUES * bands})
     if atoms.ndim != 2 or atoms.shape[1] not in widths or atoms.dtype.kind not in "buif":
         allowed = " or ".join(f"(K, {width})" for width in widths)
-        raise InputError(
-            f"The dictionary has shape {atoms.shape}. Give {allowed} real numbers: an atom a row."
-        )
+        raise InputError(f"The dictionary has shape {atoms.shape}. Give {allowed} real numbers: an atom a row.")
     lengths = np.linalg.norm(atoms.astype(np.float64), axis=1, keepdims=True)
     if not np.isfinite(lengths).all() or not lengths.any():
         raise InputError("The dictionary is empty, all zero or not finite. Give finite atoms, not all zero.")

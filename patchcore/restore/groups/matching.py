@@ -20,6 +20,8 @@ TILE_CELLS = 4
 BRIGHTNESS_IGNORED = 0.55
 # The features of a place outside the image, which must never be near anything.
 FAR = 1e4
+# From this size on, neighbouring values of a patch say much the same, and distances use only some.
+THINNED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +130,9 @@ def _features(
     size = grouping.size
     centred = guide - guide.mean()
     patches = patch_table(centred[..., None], size)
+    if size >= THINNED:
+        # A step that does not divide the size, so that all columns count.
+        patches = patches[..., :: next(step for step in (3, 5, 7) if size % step)]
     height, width, values = patches.shape
     shape = [axis.seeds.size * grouping.stride + overlap for axis in (down, across)]
     features = np.empty((*shape, values + 2), np.float32)
@@ -136,6 +141,6 @@ def _features(
     inside = features[down.before :, across.before :][:height, :width]
     brightness = uniform_filter(centred, size, origin=-(size // 2))[:height, :width, None]
     np.subtract(patches, BRIGHTNESS_IGNORED * brightness, out=inside[..., :values])
-    pull = grouping.nearness * sigma * size
+    pull = grouping.nearness * sigma * values**0.5
     inside[..., -2], inside[..., -1] = pull * np.arange(height)[:, None], pull * np.arange(width)
     return features

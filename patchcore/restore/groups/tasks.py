@@ -7,10 +7,10 @@ from scipy.fft import dct
 from scipy.linalg import block_diag
 
 from patchcore.progress import Callback, Progress, portion
+from patchcore.restore.evidence import Correction, measured_blocks, observed_values
 from patchcore.restore.fill import smooth_fill
 from patchcore.restore.groups import schedules
 from patchcore.restore.groups.estimator import estimate_image
-from patchcore.restore.groups.evidence import Correction, measured_blocks, observed_values
 from patchcore.restore.groups.matching import find_groups
 from patchcore.restore.problem import COLOUR_BANDS, Estimate, Problem
 from patchcore.restore.sensed import SensingProblem
@@ -56,14 +56,21 @@ def inpaint(problem: Problem, progress: Callback) -> Estimate:
         model = _in_opponent_colours(smooth_fill(problem.values, observed, start), problem.sigma)
     wanted = None if problem.sigma else ~observed.all(axis=2)
     plan = schedules.annealing(observed.shape[2], problem.effort)
-    image = _anneal(model, observed_values(problem.values, observed, model), plan, wanted, portion(progress, 0.1, 1))
+    image = _anneal(
+        model,
+        observed_values(problem.values, observed, model),
+        plan,
+        wanted,
+        not problem.sigma,
+        portion(progress, 0.1, 1),
+    )
     return Estimate(image, problem.sigma)
 
 
 def recover(problem: SensingProblem, progress: Callback) -> Estimate:
     model = _in_opponent_colours(problem.start, 0.0)
     plan = schedules.annealing(problem.start.shape[2], problem.effort)
-    return Estimate(_anneal(model, measured_blocks(problem, model), plan, None, progress), 0.0)
+    return Estimate(_anneal(model, measured_blocks(problem, model), plan, None, True, progress), 0.0)
 
 
 def _anneal(
@@ -71,6 +78,7 @@ def _anneal(
     correct: Correction,
     plan: schedules.Annealing,
     wanted: np.ndarray | None,
+    exact: bool,
     progress: Callback,
 ) -> np.ndarray:
     """Plug-and-play ADMM: the estimator and the evidence take turns, while the assumed noise falls.
@@ -95,7 +103,8 @@ def _anneal(
         noisy[:] = target
         correct(noisy, plan.trust * sigma, portion(part, 0.9, 1))
         noisy += noisy - target
-    correct(answer, plan.trust * sigma, portion(progress, 1, 1))
+    if exact:
+        correct(answer, plan.trust * sigma, portion(progress, 1, 1))
     return model.cube(answer)
 
 
