@@ -16,19 +16,21 @@ RESTORE = ["Dictionary", "Denoise", "Inpaint", "Sensing"]
 def main() -> None:
     folder = Path(__file__).parent / "pages"
     pages = [st.Page(folder / f"{name}.py", title=name, default=name == "Select") for name in EXPLORE + RESTORE]
+    st.session_state.select_page = pages[0]
     page = st.navigation(pages, position="top")
     st.set_page_config(f"{page.title} · Patchscope", "🔬", layout="wide")
     with st.sidebar:
         found = images.choose()
-        if page.title in EXPLORE:
+        # The explorer's options are drawn on every page, which keeps them in the link.
+        place = st.container(key="options" if page.title in [*EXPLORE, "Dictionary"] else "unseen-options")
+        with place.expander("Patch size and seed") if page.title == "Dictionary" else place:
             options.controls()
-        elif page.title == "Dictionary":
-            with st.expander("Patch size and seed"):
-                options.controls()
     presentation.frame(pages, page, allowed=found)
+    if not found:
+        st.info("Upload the file in the sidebar. A link holds the settings, never the image itself.")
+        return
     try:
-        if found:
-            page.run()
+        page.run()
     except InputError as error:
         st.warning(literal(str(error)))
 

@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,10 +15,16 @@ from benchmarks.harness import benchmark_image, on_all_cores, print_table
 from benchmarks.photos import photo
 
 COMMAND = Path(sys.executable).with_name("patchscope")
-EXTREME = {"patch_size": 16, "interpolation": "cubic", "centers": "all", "neighbors": 1000, "n_components": 10}
+EXTREME: dict[str, Any] = {
+    "patch_size": 16,
+    "interpolation": "cubic",
+    "centers": "all",
+    "neighbors": 1000,
+    "n_components": 10,
+}
 
 
-def seconds(work: Any) -> str:
+def seconds(work: Callable[..., object]) -> str:
     return f"{on_all_cores(work)[1]:.2f}"
 
 
@@ -44,11 +50,12 @@ def restoring(images: dict[str, np.ndarray], folder: Path) -> Iterator[list[obje
         noisy = patchcore.add_noise(image, 0.1 * float(np.ptp(image)))
         damaged = np.where(patchcore.make_mask(image.shape, "values", 0.2), image, np.nan)
         row: list[object] = [name]
-        for task, given, work in [
+        tasks: list[tuple[str, np.ndarray, Callable[..., object]]] = [
             ("denoise", noisy, patchcore.denoise),
             ("inpaint", damaged, patchcore.inpaint),
             ("sense", image, lambda clean: patchcore.recover(patchcore.measure(clean))),
-        ]:
+        ]
+        for task, given, work in tasks:
             np.save(files[0], given)
             row.append(f"{seconds(partial(work, given))} / {command(task, *files)}")
         yield [*row, seconds(partial(patchcore.learn_dictionary, image))]

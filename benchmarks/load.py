@@ -35,7 +35,7 @@ class Guest:
 
     @classmethod
     def arrive(cls, browser: Browser, url: str, path: Path) -> "Guest":
-        tab = Tab(browser, f"{url}/?centers=All")
+        tab = Tab(browser, f"{url}/?image=My+upload&centers=All&crop=256")
         tab.page.set_default_timeout(PATIENCE)
         tab.upload(path)
         return cls(tab, patchcore.Specimen.of(read_image(path).pixels))
@@ -49,8 +49,7 @@ class Guest:
 
     def start_job(self, noise: int) -> None:
         self.tab.visit("Denoise")
-        self.tab.sidebar.get_by_role("radio", name="256").click()
-        self.tab.sidebar.get_by_role("slider").press("ArrowRight")
+        self.tab.sidebar.get_by_role("slider", name="Noise").press("ArrowRight")
         expect(self.tab.headline).to_contain_text(f"σ = {noise} ", timeout=PATIENCE)
         self.tab.page.get_by_role("button", name="Denoise", exact=True).click()
 

@@ -11,8 +11,8 @@ from patchscope.ui import atlas, explorer, images, pins, widgets
 
 
 def open_example(example: Example) -> None:
-    st.session_state.update(DEFAULTS, image=example.sample)
-    images.start_over()
+    st.session_state.update(DEFAULTS)
+    images.switch_to(example.sample)
     images.move_to(example.at)
 
 

@@ -4,8 +4,6 @@ from patchcore.atlas import Atlas, map_dimensions
 from patchcore.errors import InputError
 from patchcore.explorer import Exploration, explore
 from patchcore.models.mixture import fit_mixture
-from patchcore.models.normality import assess_normality
-from patchcore.models.pca import fit_pca
 from patchcore.options import Options
 from patchcore.patches.specimen import Specimen
 from patchcore.progress import Progress
@@ -28,14 +26,12 @@ __all__ = [
     "Restoration",
     "Specimen",
     "add_noise",
-    "assess_normality",
     "atom_map",
     "band_psnr",
     "decompose",
     "denoise",
     "explore",
     "fit_mixture",
-    "fit_pca",
     "inpaint",
     "learn_dictionary",
     "make_mask",

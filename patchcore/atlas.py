@@ -42,8 +42,8 @@ def map_dimensions(
 ) -> Atlas:
     """`explore(image, at, **options).pca.dimension` on a grid. The previews are the dimensions so far."""
     require_whole("step", step, 1)
-    settings = Options(**options)
-    specimen = image if isinstance(image, Specimen) else Specimen.of(image, observed)
+    settings = Options.named(options)
+    specimen = Specimen.of(image, observed)
     height, width, channels = specimen.pixels.shape
     x, y = (np.minimum(np.arange(0, length, step) + step // 2, length - 1) for length in (width, height))
     side = _places_per_side(settings, channels, step)

@@ -82,7 +82,7 @@ def explore(
     >>> explore(image, at=(30, 30), neighbors=49, centers="all").group.patches.shape
     (50, 64)
     """
-    settings = Options(**options)
-    specimen = image if isinstance(image, Specimen) else Specimen.of(image, observed, bands)
+    settings = Options.named(options)
+    specimen = Specimen.of(image, observed, bands)
     point = specimen.point(at)
     return Exploration.of(extract_candidates(specimen, point, settings.extraction), point, settings)

@@ -1,7 +1,8 @@
 """The explorer's options. The defaults are those of Section 2 of Lisani and Morel, but for the group's size."""
 
 from dataclasses import dataclass, fields
-from typing import Literal, get_args
+from numbers import Real
+from typing import Any, Literal, get_args
 
 from patchcore.errors import InputError, require_choice, require_whole
 
@@ -37,7 +38,10 @@ class Extraction:
         require_choice("centers", self.centers, get_args(Centers))
         require_choice("gradient", self.gradient, get_args(Gradient))
         require_choice("interpolation", self.interpolation, get_args(Interpolation))
-        if not self.canny_threshold >= 0:
+        for field in fields(self):
+            if field.type is bool and getattr(self, field.name) not in (True, False):
+                raise InputError(f"{field.name} cannot be {getattr(self, field.name)!r}. Give True or False.")
+        if not (isinstance(self.canny_threshold, Real) and self.canny_threshold >= 0):
             raise InputError(f"canny_threshold cannot be {self.canny_threshold!r}. Give 0 or more.")
 
 
@@ -57,6 +61,13 @@ class Options(Extraction):
         require_whole("n_components", self.n_components, 1, MOST_COMPONENTS)
         require_choice("mixture_fit", self.mixture_fit, get_args(MixtureFit))
         require_whole("seed", self.seed, 0)
+
+    @classmethod
+    def named(cls, options: dict[str, Any]) -> "Options":
+        """From a caller's keywords, of which one may be misspelt."""
+        for name in options:
+            require_choice("An option", name, [field.name for field in fields(cls)])
+        return cls(**options)
 
     @property
     def extraction(self) -> Extraction:

@@ -10,6 +10,7 @@ from patchcore.box import Box
 from patchcore.lazy import lazy
 from patchscope.files import Picture
 from patchscope.recipes import digest_of, white_level
+from patchscope.samples import SAMPLES
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,8 @@ class Source:
     variable: str | None = None
     sample: str | None = None
     """Its name, if it is one of the bundled images."""
+    recipe_code: str | None = None
+    """If it is a restoration, the Python that leaves it in `result`."""
 
     @lazy
     def digest(self) -> str:
@@ -30,6 +33,11 @@ class Source:
     @property
     def box(self) -> Box:
         return Box(0, 0, self.picture.pixels.shape[1], self.picture.pixels.shape[0])
+
+    @property
+    def home(self) -> tuple[int, int]:
+        """The point that is shown until another is chosen."""
+        return SAMPLES[self.sample].at if self.sample else (self.box.right // 2, self.box.bottom // 2)
 
     @property
     def bands(self) -> int:

@@ -3,7 +3,7 @@
 from math import inf
 
 from patchcore.lazy import lazy
-from patchcore.models.coherence import FURTHEST_RANK, OverlapCurve, overlap_curve
+from patchcore.models.coherence import OverlapCurve, overlap_curve
 from patchcore.models.mixture import RESTARTS
 from patchcore.models.pca import PCA
 from patchcore.models.selection import Selection, select_components
@@ -13,7 +13,9 @@ from patchcore.progress import Callback, silent
 
 SIGNIFICANCE = 0.05
 # Overlap beyond chance. A group cut from a continuous cloud scores about 0.3 to 0.5, a closed cluster 1.
-COHERENCE = [(0.7, "A closed cluster"), (0.25, "Coherent"), (0.1, "Barely coherent"), (-inf, "Not coherent")]
+COHERENCE = [(0.7, "A closed cluster"), (0.5, "Coherent"), (0.2, "Loosely coherent"), (-inf, "Not coherent")]
+# A peak of that overlap below this marks no real edge of the cluster.
+DISTINCT = 0.6
 # Effective dimension as a share of the patch's pixels. Colours add values, but hardly any freedom.
 SPARSE, RICH = 0.1, 1 / 3
 # A significant departure smaller than this multiple of a surrogate's is hard to see in a histogram.
@@ -138,6 +140,9 @@ class Verdict:
 
 
 def _advice(curve: OverlapCurve) -> str:
-    if curve.suggested >= 0.95 * FURTHEST_RANK:
-        return f"this seed has {curve.suggested} real neighbours or more"
-    return f"this seed has about {curve.suggested} real neighbours"
+    size = curve.suggested
+    if size > len(curve.excess):
+        return "there are too few to tell how many are real neighbours"
+    if curve.excess[size - 1] < DISTINCT:
+        return f"similarity fades with no clear limit; about {size} neighbours hold together best"
+    return f"this seed has about {size} real neighbours"

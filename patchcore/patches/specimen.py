@@ -30,8 +30,14 @@ class Specimen:
     """For a cube seen through its first principal components, the share of its variance that they hold."""
 
     @classmethod
-    def of(cls, image: ArrayLike, observed: ArrayLike | None = None, bands: Sequence[int] | None = None) -> "Specimen":
+    def of(
+        cls, image: "ArrayLike | Specimen", observed: ArrayLike | None = None, bands: Sequence[int] | None = None
+    ) -> "Specimen":
         """Prepare an image. A cube is reduced to `bands`, or else to three spectral principal components."""
+        if isinstance(image, Specimen):
+            if observed is not None or bands is not None:
+                raise InputError("A specimen already has its mask and bands. Give them to Specimen.of instead.")
+            return image
         pixels, known = as_image(image, observed)
         if bands is not None:
             _check_bands(bands, pixels.shape[2])
@@ -61,8 +67,8 @@ def _each(whole: np.ndarray, pixels: np.ndarray) -> np.ndarray:
 
 
 def _check_bands(bands: Sequence[int], count: int) -> None:
-    if not 1 <= len(bands) <= MOST_CHANNELS:
-        raise InputError(f"{len(bands)} bands are chosen. Choose one, two or three.")
+    if np.ndim(bands) != 1 or not 1 <= len(bands) <= MOST_CHANNELS:
+        raise InputError(f"bands cannot be {bands!r}. Give a list of one, two or three.")
     for band in bands:
         require_whole("A band", band, 0, count - 1)
 

@@ -44,13 +44,17 @@ def for_restoration(source: Source, recipe: Recipe) -> str:
 
 
 def _script(source: Source, *lines: str) -> str:
-    if source.sample:
+    start, picture = "import patchcore, patchscope\n", source.picture
+    if source.recipe_code:
+        start = source.recipe_code
+        reading = f"patchscope.Picture(result.image, None, {picture.name!r}, colour={picture.colour}, peak=None)"
+    elif source.sample:
         reading = f"patchscope.read_sample({source.sample!r})"
     else:
         variable = "" if source.variable is None else f", variable={source.variable!r}"
-        reading = f"patchscope.read_image({source.picture.name!r}{variable})"
+        reading = f"patchscope.read_image({picture.name!r}{variable})"
     numpy = ["import numpy as np"] * any("np." in line for line in lines)
-    return "\n".join([*numpy, "import patchcore, patchscope", "", f"picture = {reading}", *lines]) + "\n"
+    return "\n".join([*numpy, start, f"picture = {reading}", *lines]) + "\n"
 
 
 def _arguments(values: Mapping[str, Any]) -> str:

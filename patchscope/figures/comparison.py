@@ -192,11 +192,13 @@ def describe(who: str, outcome: Outcome, trial: Trial) -> str:
     if recipe.task == "sense":
         return (
             f"{who} recovered the image from {recipe.per_block} measurements per 64 pixels with a relative "
-            f"error of {scores['error']:.3f}, {took}."
+            f"error of {scores['error']:.3f} ({scores['psnr']:.1f} dB), {took}."
         )
     if recipe.task == "inpaint":
         reached = f" and reached {scores['psnr']:.2f} dB" if scores else ""
         return f"{who} filled in the missing {trial.missing}{reached}, {took}."
+    if not trial.is_complete:
+        took = f"and filled in the missing {trial.missing}, {took}"
     if scores:
         before = 20 * np.log10(trial.peak / trial.damage.noise)
         return f"{who} took the image from {before:.1f} dB to {scores['psnr']:.2f} dB, {took}."

@@ -47,7 +47,9 @@ def centers(e: Exploration) -> Plate:
     for ranks, colour in members(e).values():
         canvas.dots(e.group.centers[ranks], colour, dot_radius(canvas))
     canvas.reference(e.group.centers[0], PALETTE[e.mixture.labels[0]])
-    return Plate("Centres, by Gaussian", canvas.pixels, "The ringed one is the seed.")
+    return Plate(
+        f"Centres, split into {len(e.mixture.weights)} as the options ask", canvas.pixels, "The ringed one is the seed."
+    )
 
 
 def plates(e: Exploration, gaussian: Gaussian) -> list[Plate]:

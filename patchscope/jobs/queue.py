@@ -21,7 +21,7 @@ from patchcore import InputError, Progress
 Step = Callable[..., object]
 """Picklable, and called with `progress=`."""
 
-CRASHED = "The job stopped unexpectedly, perhaps for lack of memory. Try a crop, or the command line."
+CRASHED = "The job stopped unexpectedly. Try a crop, in case memory ran out; the server's log may name the cause."
 
 
 class Job:

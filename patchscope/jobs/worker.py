@@ -7,6 +7,7 @@ import os
 import pickle
 import sys
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 from patchcore import InputError, Progress
@@ -52,4 +53,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with suppress(BrokenPipeError):  # the server has stopped
+        main()
+    os._exit(0)  # all is sent, and a last flush would only meet the same broken pipe

@@ -11,7 +11,7 @@ from patchscope.ui import visitor, widgets
 
 def attach(label: str, read: Callable[[dict[str, bytes]], Attachment], help: str) -> Attachment | None:
     """The file last uploaded here. One that cannot be read leaves the one before in place."""
-    held = visitor.current().files
+    held = visitor.current().attachments.setdefault(st.session_state.image, {})
 
     def receive(files: dict[str, bytes]) -> None:
         try:
@@ -25,5 +25,5 @@ def attach(label: str, read: Callable[[dict[str, bytes]], Attachment], help: str
     if label in held:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(held[label].name, width="stretch")
-            st.button("Remove", key=f"remove {label}", on_click=held.pop, args=(label, None))
+            st.button("Remove", key=f"remove {label}", on_click=held.__delitem__, args=(label,))
     return held.get(label)

@@ -13,10 +13,10 @@ def controls() -> None:
         with st.expander("Advanced") if advanced else st.container():
             for name, setting in SETTINGS.items():
                 if setting.advanced == advanced:
-                    control(name)
+                    _control(name)
 
 
-def control(name: str) -> Any:
+def _control(name: str) -> Any:
     setting, default = SETTINGS[name], DEFAULTS[name]
     shared = {"help": setting.help, **widgets.kept(name)}
     if setting.choices:

@@ -28,41 +28,31 @@ def note(source: Source, box: Box) -> None:
 
 def choose_crop(source: Source) -> Box | None:
     """Sidebar controls. None is the whole image."""
-    help = "Try a square of this side first: it is much quicker."
+
+    def move(at: tuple[int, int]) -> None:
+        st.session_state.crop_at = widgets.place_text(at)
+        images.move_to(at)
+
     side = st.segmented_control(
         "Crop",
         ["Whole", "128", "256", "512"],
         default="Whole",
         required=True,
         width="stretch",
-        help=help,
+        help="Try a square of this side around the point first: it is much quicker.",
+        on_change=lambda: move(images.point()),
         **widgets.kept("crop"),
     )
-    shape = source.picture.pixels.shape
-    if side == "Whole" or max(shape[:2]) <= int(side):
+    middle = widgets.place("crop_at") or source.home
+    if side == "Whole" or max(source.box.shape) <= int(side):
         return None
-    place, whole = st.container(), source.box
-    x, y = (
-        column.number_input(
-            f"Crop's {axis}",
-            0,
-            value=None,
-            placeholder="Middle",
-            help="Of its middle. Or click the picture.",
-            **widgets.kept(f"crop_{axis}"),
-        )
-        for column, axis in zip(st.columns(2), "xy", strict=True)
-    )
-    crop = Box.fitted((shape[1] // 2 if x is None else x, shape[0] // 2 if y is None else y), int(side), shape)
-
-    def move(across: float, down: float) -> None:
-        st.session_state.crop_x, st.session_state.crop_y = at = widgets.pixel_at(whole, across, down)
-        images.move_to(at)
+    crop = Box.fitted(middle, int(side), source.box.shape)
 
     def thumbnail() -> Overview:
-        return Overview(fitted(look(source).colours(source.picture.pixels, source.picture.observed), 400), whole)
+        return Overview(fitted(look(source).colours(source.picture.pixels, source.picture.observed), 400), source.box)
 
-    with place:
-        canvas = visitor.current().remember("thumbnail", (source.digest, look(source)), thumbnail).canvas()
-        widgets.clickable(canvas.outline(crop, SKY).pixels, f"crop-{source.digest}", move)
+    canvas = visitor.current().remember("thumbnail", (source.digest, look(source)), thumbnail).canvas()
+    pixels, key = canvas.outline(crop, SKY).pixels, f"crop-{source.digest}"
+    widgets.clickable(pixels, key, lambda *shares: move(widgets.pixel_at(source.box, *shares)))
+    st.caption("Click to move the crop.")
     return crop

@@ -13,6 +13,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from patchscope import budget
 from patchscope.jobs.queue import Job
 from patchscope.jobs.results import Results
+from patchscope.recipes import Attachment
 from patchscope.source import Source
 
 Value = TypeVar("Value")
@@ -35,7 +36,8 @@ class Visitor:
     def release(self) -> None:
         self.cancel_jobs()
         self.sources: dict[str, Source] = {}
-        self.files: dict[str, Any] = {}
+        self.attachments: dict[str, dict[str, Attachment]] = {}
+        self.ambiguous: tuple[dict[str, bytes], list[str]] | None = None
         self.pins: list[Any] = []
         self.results = Results(budget.RESULTS_GB * budget.GB)
         self._latest: dict[str, tuple[Hashable, Any]] = {}

@@ -24,6 +24,17 @@ def kept(key: str) -> dict[str, Any]:
     return {"key": key, "bind": "query-params", "persist_state": "session"}
 
 
+def place(key: str) -> tuple[int, int] | None:
+    """A point that the link carries, if any. As one value, so that moving it is one step for the Back button."""
+    with st.container(key=f"unseen-{key}"):
+        match = re.fullmatch(r"(\d{1,6})-(\d{1,6})", st.text_input(key, **kept(key)))
+    return (int(match[1]), int(match[2])) if match else None
+
+
+def place_text(at: tuple[int, int]) -> str:
+    return f"{at[0]}-{at[1]}"
+
+
 def literal(text: str) -> str:
     """Markdown that shows `text` as it is. It may hold a user's names, so any odd word is set as code."""
 
@@ -110,7 +121,6 @@ def clickable(
         on_click(*np.clip(shares, 0, 1 - 1e-9).ravel().tolist())
 
     ratio = pixels.shape[1] / pixels.shape[0]
-    # The component sets its height only when its picture changes; the style also follows the window.
     widest = f"calc(max(20rem, 100vh - {reserve}px) * {ratio})"
     st.html(f"<style>.st-key-{key} iframe {{ aspect-ratio: {ratio}; max-width: {widest} }}</style>")
     streamlit_image_coordinates(

@@ -52,11 +52,12 @@ def watch(page: str, job: Job | None, keys: Iterable[Hashable], preview: Callabl
         st.error(widgets.literal(error))
     if job is None:
         return
+    drawn = job.delivered
 
     @st.fragment(run_every=POLL_SECONDS)
     def poll() -> None:
         step, report = job.delivered, job.report
-        if job.ended.is_set() or step == len(job.keys):
+        if job.ended.is_set() or step == len(job.keys) or step != drawn:
             st.rerun()
         ours = job.keys[step] in keys
         stage = report.stage if ours else "Still working on earlier settings"

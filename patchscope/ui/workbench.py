@@ -20,7 +20,7 @@ from patchscope.files import Picture, encode_image, writable_formats
 from patchscope.jobs.queue import Step
 from patchscope.recipes import METHOD_NAMES, Damage, Outcome, Recipe, Trial, cook
 from patchscope.source import Source
-from patchscope.ui import downloads, explorer, images, options, region, visitor, widgets, work
+from patchscope.ui import downloads, explorer, images, region, visitor, widgets, work
 
 
 def choose_methods() -> list[Method]:
@@ -52,7 +52,8 @@ def choose_effort() -> Effort:
 
 def choose_seed() -> int:
     with st.expander("Advanced"):
-        return options.control("seed")
+        help = "Of the noise, the mask, the projections and the method. The same seed gives the same result."
+        return st.number_input("Random seed", 0, 9999, help=help, **widgets.kept("trial_seed"))
 
 
 class Workbench:
@@ -159,17 +160,24 @@ class Workbench:
         comparison, name = self.comparison, str(self.shown)
         (x, y), trial = comparison.point, comparison.trial
 
+        def open_file() -> None:
+            images.move_to((x, y))
+            st.switch_page(st.session_state.select_page)
+
         def open_restored() -> None:
-            pixels = comparison.outcomes[name].restoration.image
-            restored = Picture(pixels, None, f"{self.source.stem} ({name})", trial.original.colour, None)
-            images.adopt(images.RESTORED, Source(restored))
+            outcome = comparison.outcomes[name]
+            picture = Picture(
+                outcome.restoration.image, None, f"{self.source.stem} ({name})", trial.original.colour, None
+            )
+            images.switch_to(
+                images.RESTORED, Source(picture, recipe_code=python.for_restoration(self.source, outcome.recipe))
+            )
             images.move_to((x - trial.box.left, y - trial.box.top))
+            st.switch_page(st.session_state.select_page)
 
         st.caption("Click a picture to move the close-up.", width="stretch")
-        if st.button(f"Open ({x}, {y}) in the microscope", on_click=images.move_to, args=((x, y),)) | st.button(
-            "Open it in the restored image", on_click=open_restored, help="The result becomes the current image."
-        ):
-            st.switch_page("pages/Select.py")
+        st.button(f"Open ({x}, {y}) in the microscope", on_click=open_file)
+        st.button("Open it in the restored image", on_click=open_restored, help="The result joins the list of images.")
 
     def _exports(self, charts: list[Figure]) -> None:
         comparison, name, like = self.comparison, str(self.shown), self.comparison.trial.original

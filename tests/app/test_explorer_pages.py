@@ -35,7 +35,7 @@ PAGES = ["Select", "Neighbors", "PCA", "Mixture", "Normality"]
     ],
 )
 def test_every_page_gives_the_cores_verdict_under_shared_options(app, image, options):
-    app.set(image=image, x=30, y=40, **options)
+    app.set(image=image, at="30-40", **options)
     verdict = patchcore.explore(read_sample(image).pixels, (30, 40), **options).verdict
     assert [app.visit(page).headline for page in PAGES[1:]] == list(verdict.sentences.values())
 
@@ -49,8 +49,8 @@ def test_every_page_gives_the_cores_verdict_under_shared_options(app, image, opt
         (np.eye(5), {}, "smaller than one"),
         (data.camera()[100:112, 200:212], {"centers": "all", "normalize_orientation": False}, "Not testable|has only"),
         (data.camera()[100:140, 200:240], {"neighbors": 1}, "Not testable|closest 1 "),
-        (data.camera()[100:140, 200:240], {"patch_size": 2, "neighbors": 30, "x": 0, "y": 39}, "."),
-        (data.camera()[100:140, 200:240], {"x": 900}, "not in the image"),
+        (data.camera()[100:140, 200:240], {"patch_size": 2, "neighbors": 30, "at": "0-39"}, "."),
+        (data.camera()[100:140, 200:240], {"at": "900-5"}, "not in the image"),
         (data.coffee()[100:140, 180:220, :2], {"neighbors": 9}, "Not testable|closest 9 "),
     ],
 )
@@ -93,10 +93,22 @@ def test_an_ambiguous_file_asks_which_image(app):
     assert app.selectbox(key="variable").options == ["first", "second"]
     app.selectbox(key="variable").select("second")
     assert "90×80" in app.step().sidebar.caption[0].value
+    app.selectbox(key="variable").select("first")
+    assert "70×60" in app.step().sidebar.caption[0].value
+
+
+def test_each_image_keeps_its_own_point_and_a_new_upload_starts_in_its_middle(app):
+    app.number_input(key="x").set_value(500)
+    app.step().selectbox(key="image").select("My upload")
+    assert "Upload the file" in app.step().info[0].value
+    app.upload("small.npy", data.camera()[100:160, 200:280])
+    assert (app.session_state.x, app.session_state.y) == (40, 30)
+    app.selectbox(key="image").select("Coffee")
+    assert (app.step().session_state.x, app.session_state.y) == (500, 130)
 
 
 def test_a_cube_says_how_it_is_explored(app):
-    assert "spectral principal components" in app.set(image="Indian Pines", x=30, y=30).main.caption[0].value
+    assert "spectral principal components" in app.set(image="Indian Pines").main.caption[0].value
     assert "bands 3, 40" in app.set(bands=[3, 40]).main.caption[0].value
 
 

@@ -18,7 +18,7 @@ def test_only_an_experiment_claims_a_score(app):
 
 def test_a_result_is_shown_only_under_its_own_image_and_settings(app):
     result = app.upload("photo.npy", PHOTO).visit("Denoise").work("Denoise").headline
-    for key, other in {"noise": 26, "told": True, "seed": 1, "effort": "fast", "methods": ["dct"]}.items():
+    for key, other in {"noise": 26, "told": True, "trial_seed": 1, "effort": "fast", "methods": ["dct"]}.items():
         before = app.session_state[key]
         assert app.set(**{key: other}).headline.startswith("Experiment")
         assert app.set(**{key: before}).headline == result
@@ -36,7 +36,8 @@ def test_a_files_own_holes_are_its_mask(app):
     app.upload("holed.npy", holed).visit("Inpaint")
     assert app.headline.startswith("25% of the values are missing")
     assert "filled in the missing 25%, in" in app.work("Inpaint").headline
-    assert "cannot be measured" in app.visit("Sensing").work("Recover").error[0].value
+    assert "cannot be measured" in app.visit("Sensing").warning[0].value
+    assert "and filled in the missing 25%" in app.visit("Denoise").work("Denoise").headline
 
 
 def test_a_mask_is_checked_and_can_be_inverted(app):
@@ -58,7 +59,7 @@ def test_sensing_compares_dictionaries_and_refuses_one_of_the_wrong_shape(app):
 
 @pytest.mark.parametrize(("image", "learner"), [("Indian Pines", "bpfa"), ("Cat", "dct")])
 def test_a_dictionary_is_learned_and_explains_the_seed(app, image, learner):
-    app.set(image=image, x=30, y=30).visit("Dictionary").set(learner=learner, atoms=64, crop="128", effort="fast")
+    app.set(image=image, at="30-30").visit("Dictionary").set(learner=learner, atoms=64, crop="128", effort="fast")
     assert "atoms" in app.work("Learn").headline
     assert "is its mean plus" in app.subheader[1].value
 
@@ -70,6 +71,8 @@ def test_a_job_past_the_budget_is_refused_and_a_crop_offered(app, monkeypatch):
 
 
 def test_a_restored_image_opens_in_the_microscope(app):
-    app.set(x=300, y=200).visit("Denoise").set(crop="128").work("Denoise").work("Open it in the restored image")
+    app.visit("Denoise").set(crop="128").work("Denoise").work("Open it in the restored image")
     assert "128×128, RGB, float" in app.sidebar.caption[0].value
     assert (app.session_state.x, app.session_state.y) == (64, 64)
+    exec(app.visit("PCA").set(export=True).code[0].value, names := {})
+    assert names["e"].pca.std == app.session_state.visitor._latest["exploration"][1].pca.std

@@ -26,7 +26,7 @@ def shown_python(app):
 
 
 def test_exploring(uploaded, capsys):
-    uploaded.set(x=40, y=30, neighbors=70, centers="all", window=40, mirror=True, seed=3).visit("Normality")
+    uploaded.set(at="40-30", neighbors=70, centers="all", window=40, mirror=True, seed=3).visit("Normality")
     page = uploaded.session_state.visitor._latest["exploration"][1]
     main("explore in.npy --at 40,30 --neighbors 70 --centers all --window 40 --mirror --seed 3 --json".split())
     printed = json.loads(capsys.readouterr().out)
@@ -54,7 +54,7 @@ def test_exploring(uploaded, capsys):
     ],
 )
 def test_restoring(uploaded, page, button, settings, command):
-    uploaded.visit(page).set(effort="fast", seed=2, **settings)
+    uploaded.visit(page).set(effort="fast", trial_seed=2, **settings)
     if "--mask" in command:
         uploaded.upload("mask.npy", Path("mask.npy").read_bytes(), picker=1).set(invert=True)
     visitor = uploaded.work(button).session_state.visitor

@@ -87,7 +87,7 @@ def test_the_atlas_arrives_with_its_key(open_tab):
      ("Dictionary", "K-SVD"), ("Denoise", "BPFA"), ("Inpaint", "128"), ("Sensing", "OMP")],
 )  # fmt: skip
 def test_a_copied_link_reproduces_its_page(open_tab, name, control):
-    tab = open_tab("?image=Cat&x=150&y=90&neighbors=60&window=50&mirror=true")
+    tab = open_tab("?image=Cat&at=160-100&neighbors=60&window=50&mirror=true")
     tab.choose("Normalise mean")
     if name != "Select":
         tab.visit(name)
@@ -117,6 +117,21 @@ def test_an_uploads_link_asks_for_the_file_and_keeps_its_settings(open_tab, save
     expect(other.page.locator("img, iframe")).to_have_count(0)
     other.upload(path)
     expect(other.headline).to_have_text(patchcore.explore(photo, (30, 40), neighbors=49).verdict.sparsity)
+
+
+def test_back_undoes_one_click_and_a_reload_on_any_page_keeps_the_options(open_tab):
+    tab = open_tab("?neighbors=50")
+    first = tab.headline.inner_text()
+    tab.click(tab.picture("image-"), 0.6, 0.7)
+    expect(tab.headline).not_to_have_text(first)
+    tab.settle()
+    tab.page.go_back()
+    expect(tab.headline).to_have_text(first)
+    tab.visit("Denoise")
+    tab.page.reload()
+    expect(tab.headline).to_contain_text("Experiment")
+    tab.visit("Select")
+    expect(tab.headline).to_have_text(first)
 
 
 def test_presenting_hides_the_controls_and_steps_through_the_pages(open_tab):

@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 from playwright.sync_api import expect
 
@@ -15,7 +13,7 @@ def download(tab, label, folder):
 
 
 def test_a_job_survives_a_change_of_page_and_another_is_cancelled(open_tab):
-    tab = open_tab("Denoise?image=Camera&crop=128&methods=BPFA&methods=Gaussian+groups")
+    tab = open_tab("Denoise?image=Camera&crop=128&crop_at=256-256&at=256-256&methods=BPFA&methods=Gaussian+groups")
     tab.page.get_by_role("button", name="Denoise", exact=True).click()
     expect(tab.page.get_by_role("button", name="Cancel")).to_be_visible()
     tab.visit("PCA")
@@ -37,7 +35,11 @@ def test_a_job_survives_a_change_of_page_and_another_is_cancelled(open_tab):
     tab.click(tab.picture("denoise-1"), 10.5 / 128, 100.5 / 128)
     tab.press("Open (202, 292) in the microscope")
     expect(tab.headline).to_contain_text("The seed at")
-    assert {"x=202", "y=292"} <= set(re.split("[?&]", tab.page.url))
+    assert "at=202-292" in tab.page.url
+    tab.visit("Denoise")
+    tab.press("Open it in the restored image")
+    expect(tab.headline).to_contain_text("The seed at")
+    expect(tab.sidebar).to_contain_text("128×128")
 
 
 def test_an_uploaded_mask_and_a_dragged_rectangle_are_filled_in(open_tab, saved, photo, tmp_path):
@@ -70,7 +72,7 @@ def test_a_cube_is_inpainted_and_shows_a_clicked_spectrum(open_tab):
 def test_a_sensing_run_draws_its_curve(open_tab):
     crop = read_sample("Camera").pixels[192:320, 192:320]
     error = patchcore.relative_error(crop, patchcore.recover(patchcore.measure(crop), effort="fast").image.clip(0, 255))
-    tab = open_tab("Sensing?image=Camera&crop=128&effort=Fast")
+    tab = open_tab("Sensing?image=Camera&crop=128&crop_at=256-256&effort=Fast")
     tab.press("Recover")
     expect(tab.headline).to_contain_text(f"relative error of {error:.3f}")
     tab.press("Draw error against measurements")

@@ -46,6 +46,10 @@ def test_the_suggested_size_is_that_of_a_planted_cluster():
     assert explore(image, (30, 40), neighbors=100, **options).verdict.n_components > 1
 
 
+def test_pure_noise_has_no_real_neighbours():
+    assert "no clear limit" in explore(field(0, 0), (48, 48), centers="all").verdict.coherence
+
+
 def test_a_lone_faint_edge_still_gets_a_verdict():
     image = np.random.default_rng(0).normal(0, 0.3, (200, 200))
     image[:, 60:] += 12
