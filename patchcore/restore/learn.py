@@ -10,8 +10,9 @@ from patchcore.errors import InputError, require_choice, require_whole
 from patchcore.image import as_image
 from patchcore.patches.grid import extract
 from patchcore.progress import Callback, Progress, portion, silent
+from patchcore.restore.dictionaries.cubes import MaskedCube
 from patchcore.restore.dictionaries.denoising import noisy_scene
-from patchcore.restore.dictionaries.inpainting import masked_source
+from patchcore.restore.dictionaries.inpainting import MaskedImage
 from patchcore.restore.dictionaries.training import N_ATOMS, train
 from patchcore.restore.frame import Frame, require_settings
 from patchcore.restore.noise import GRAIN
@@ -78,8 +79,8 @@ def learn_dictionary(
     if problem.observed is None:
         scene, display = noisy_scene(problem, patch_size, portion(report, 0, 0.1))
     else:
-        source, start, display = masked_source(problem, patch_size, portion(report, 0, 0.1))
-        scene = source.scene(start)
+        source = (MaskedCube if problem.is_cube else MaskedImage).of(problem, patch_size, portion(report, 0, 0.1))
+        scene, display = source.scene(source.start, portion(report, 0.1, 0.1)), source.display
     noise = Noise(max(problem.sigma, GRAIN), inferred=True) if problem.blind else Noise(problem.sigma)
     rng = np.random.default_rng(seed)
     learner = train(scene, method, noise, n_atoms, effort, display, rng, portion(report, 0.1, 1))

@@ -50,7 +50,7 @@ class _CompleteSearch:
     """
 
     def __init__(self, atoms: np.ndarray) -> None:
-        self.atoms, self.products, self.unit = atoms, atoms @ atoms.T, _unit(atoms).astype(np.float32)
+        self.atoms, self.products, self.unit = atoms, atoms @ atoms.T, unit_atoms(atoms).astype(np.float32)
         self.table = np.empty((len(atoms) + CHUNK, len(atoms)), np.float32)
         self.table[: len(atoms)] = -atoms.astype(np.float32) @ self.unit.T
 
@@ -70,7 +70,7 @@ class _MeasuredSearch:
     """Finds next atoms where each signal sees them differently, and so has a Gram matrix of its own."""
 
     def __init__(self, atoms: np.ndarray) -> None:
-        self.atoms, self.unit = atoms, _unit(atoms)
+        self.atoms, self.unit = atoms, unit_atoms(atoms)
 
     def start(self, signals: Signals) -> None:
         energies = seen_energies(signals.gram, self.unit).T.copy()
@@ -141,6 +141,7 @@ def _combine(terms: np.ndarray, weights: np.ndarray, table: np.ndarray) -> np.nd
     return csr_array((weights.T.ravel(), terms.T.ravel(), starts), shape=(n, len(table))) @ table
 
 
-def _unit(atoms: np.ndarray) -> np.ndarray:
+def unit_atoms(atoms: np.ndarray) -> np.ndarray:
+    """(K, d) atoms at length 1. One that is zero stays so."""
     lengths = np.linalg.norm(atoms, axis=1, keepdims=True)
     return atoms / np.where(lengths > 0, lengths, 1)

@@ -24,22 +24,20 @@ class Signals:
     """(n, blocks, b, b) with blocks·b = d: the diagonal blocks of ΦᵀΦ. None stands for the identity."""
 
     @classmethod
+    def weighted(cls, values: np.ndarray, gram: np.ndarray | None, count: np.ndarray) -> "Signals":
+        """From any (n, d) values that give the measurements: Φ·values = y."""
+        back = seen(gram, values)
+        return cls(back, np.vecdot(back, values), count, gram)
+
+    @classmethod
     def complete(cls, values: np.ndarray) -> "Signals":
-        return cls(values, np.vecdot(values, values), np.full(len(values), values.shape[1]))
+        return cls.weighted(values, None, np.full(len(values), values.shape[1]))
 
     @classmethod
     def masked(cls, values: np.ndarray, observed: np.ndarray) -> "Signals":
         """Values that are not observed are never read."""
-        known = np.where(observed, values, 0)
-        gram = observed.astype(known.dtype)[:, :, None, None]
-        return cls(known, np.vecdot(known, known), observed.sum(axis=1), gram)
-
-    @classmethod
-    def projected(cls, measured: np.ndarray, projections: np.ndarray) -> "Signals":
-        """From (n, m) measurements and their (n, m, d) projections."""
-        count = np.full(len(measured), measured.shape[1])
-        gram = (projections.mT @ projections)[:, None]
-        return cls(np.vecmat(measured, projections), np.vecdot(measured, measured), count, gram)
+        gram = observed.astype(values.dtype)[:, :, None, None]
+        return cls.weighted(np.where(observed, values, 0), gram, observed.sum(axis=1))
 
     def __len__(self) -> int:
         return len(self.back)

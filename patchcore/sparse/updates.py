@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse import csr_array
 
+from patchcore.sparse.pursuit import unit_atoms
 from patchcore.sparse.signals import Signals, inverse_root, moments, seen
 
 Update = Callable[[Signals, csr_array, np.ndarray], np.ndarray]
@@ -34,7 +35,7 @@ def mod(signals: Signals, codes: csr_array, atoms: np.ndarray) -> np.ndarray:
         if (curvature := np.vecdot(change, response).sum()) > 0:
             length = np.vecdot(change, residual).sum() / curvature
             atoms, residual = atoms + length * step, residual - length * response
-    return atoms / np.linalg.norm(atoms, axis=1, keepdims=True)
+    return unit_atoms(atoms)
 
 
 def ksvd(signals: Signals, codes: csr_array, atoms: np.ndarray) -> np.ndarray:

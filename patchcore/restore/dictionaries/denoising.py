@@ -5,7 +5,7 @@ import numpy as np
 from patchcore.progress import Callback, portion
 from patchcore.restore.dictionaries.overlap import average_patches
 from patchcore.restore.dictionaries.scene import Scene
-from patchcore.restore.dictionaries.training import N_ATOMS, Display, train
+from patchcore.restore.dictionaries.training import JOINT_COMPONENTS, N_ATOMS, Display, train
 from patchcore.restore.problem import COLOUR_BANDS, PATCH, Estimate, Problem
 from patchcore.restore.result import Effort, Method
 from patchcore.restore.spectral import spectral_model
@@ -19,8 +19,6 @@ GRIDS: dict[Effort, tuple[int, int]] = {"fast": (2, 2), "normal": (1, 4), "best"
 TEMPERING = 1.1
 COLOUR_PATCH = 7
 CUBE_PATCH = 4
-# A cube's strongest components share a dictionary. The faint rest needs no learned one.
-JOINT_COMPONENTS = 8
 
 
 def denoise(problem: Problem, method: Method, progress: Callback) -> Estimate:

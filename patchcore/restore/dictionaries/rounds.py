@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from patchcore.progress import Callback, Progress, portion
-from patchcore.restore.dictionaries.overlap import average_patches
+from patchcore.restore.dictionaries.overlap import STAGE, average_patches
 from patchcore.restore.dictionaries.scene import Scene
 from patchcore.restore.dictionaries.training import Display
 from patchcore.sparse.learners import Noise, Pursuit
 
 # The scene improves with each round, so older evidence fades fast.
-MEMORY = 0.5
+MEMORY = 0.3
 
 
 @dataclass(frozen=True)
@@ -51,5 +51,5 @@ def run_rounds(
         learner.learn(scene.sample(plan.partition, rng), noise, MEMORY, rng)
         grid = plan.last_grid if done == plan.rounds else plan.grid
         estimate, variance = average_patches(scene, learner, noise, grid, rng, portion(step, 0.1, 1))
-        step(Progress(1, "Coding patches", display.image(estimate), display.atoms(learner)))
+        step(Progress(1, STAGE, display.image(estimate), display.atoms(learner)))
     return estimate, variance

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from patchcore.patches.grid import extract
-from patchcore.sparse.signals import Signals, seen
+from patchcore.sparse.signals import Signals
+
+# Where nothing was measured, the last estimate stands in, and counts as this share of a measured value.
+ANCHOR = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +41,11 @@ class Scene:
         if self.precision is None or self.count is None:
             # The means take their share of the noise with them.
             count = np.full(len(values), values.shape[1] - bands)
-            return Signals(values, np.vecdot(values, values), count), values
+            return Signals.weighted(values, None, count), values
         flat = extract(self.precision.reshape(*self.image.shape[:2], -1), self.size, rows, columns)
         gram = flat.reshape(-1, self.size**2 * self.precision.shape[2], *self.precision.shape[3:])
-        back, count = seen(gram, values), extract(self.count, self.size, rows, columns).sum(axis=1)
-        return Signals(back, np.vecdot(back, values), count, gram), values
+        count = extract(self.count, self.size, rows, columns).sum(axis=1)
+        return Signals.weighted(values, gram, count), values
 
     def sample(self, count: int, rng: np.random.Generator) -> Signals:
         """So many different patches at random, or all."""

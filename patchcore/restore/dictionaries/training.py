@@ -1,6 +1,6 @@
 """What all tasks share: a method's warm start, its learning on a scene, and how both are shown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from patchcore.sparse.learners import BetaProcess, Noise, Pursuit
 from patchcore.sparse.updates import ksvd, mod
 
 N_ATOMS = 256
+# A cube's strongest spectral components share a dictionary. The faint rest needs no learned one.
+JOINT_COMPONENTS = 8
 # Patches in one partition: dozens for each atom, whatever the size of the image.
 PARTITION = 16_000
 # The share of the evidence that a partition hands on. Codes drawn under earlier, worse atoms fade out.
@@ -31,7 +33,9 @@ class Display:
     spectral: SpectralModel | None = None
 
     def image(self, maps: np.ndarray) -> np.ndarray:
-        return maps if self.spectral is None else self.spectral.cube(maps)
+        if self.spectral is None:
+            return maps
+        return replace(self.spectral, spectra=self.spectral.spectra[: maps.shape[2]]).cube(maps)
 
     def spread(self, variance: np.ndarray | None) -> np.ndarray | None:
         if variance is None:
@@ -42,9 +46,10 @@ class Display:
 
     def atoms(self, learner: Pursuit) -> np.ndarray:
         """(K, size, size, C) unit atoms in the image's own bands."""
-        unit = learner.atoms / np.linalg.norm(learner.atoms, axis=1, keepdims=True)
-        atoms = unit.reshape(-1, *self.patch_shape)
-        return atoms if self.spectral is None else atoms @ self.spectral.spectra[: self.patch_shape[2]]
+        atoms = learner.atoms.reshape(-1, *self.patch_shape)
+        if self.spectral is not None:
+            atoms = atoms @ self.spectral.spectra[: self.patch_shape[2]]
+        return atoms / np.sqrt(np.sum(atoms**2, axis=(1, 2, 3), keepdims=True))
 
     def dictionary(self, learner: Pursuit) -> Dictionary:
         order = np.argsort(-learner.usage, kind="stable")
