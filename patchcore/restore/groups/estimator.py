@@ -9,12 +9,13 @@ from scipy.ndimage import convolve1d
 from patchcore.patches.grid import fold_at, patch_table
 from patchcore.progress import Callback, Progress
 from patchcore.restore.groups.matching import Groups
-from patchcore.restore.groups.schedules import Shrinkage
+from patchcore.restore.groups.settings import Shrinkage
 from patchcore.restore.linalg import diagonals, ridge_inverse
 from patchcore.threads import ordered_map
 
 # A patch counts less at its rim, which hides the patches' outlines. BM3D uses the same Kaiser window.
 TAPER = 2.0
+STAGE = "Estimating patches"
 
 
 def estimate_image(
@@ -47,7 +48,7 @@ def estimate_image(
     total = np.zeros_like(noisy)
     for done, ((groups, bands), sums) in enumerate(zip(jobs, ordered_map(work, jobs), strict=True), 1):
         total[groups.window][..., bands] += sums
-        progress(Progress(done / len(jobs), "Estimating patches"))
+        progress(Progress(done / len(jobs), STAGE))
     weights = _coverage(noisy.shape[:2], found, taper)[..., None]
     np.divide(total, weights, out=total, where=weights > 0)
     np.copyto(total, noisy, where=weights == 0)

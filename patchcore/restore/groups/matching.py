@@ -9,7 +9,7 @@ from scipy.ndimage import maximum_filter, uniform_filter
 from patchcore.patches.grid import patch_table
 from patchcore.patches.search import distance_scores, smallest
 from patchcore.progress import Callback, Progress
-from patchcore.restore.groups.schedules import Grouping
+from patchcore.restore.groups.settings import Grouping
 from patchcore.restore.tiles import Tile, Window, map_tiles, tiles
 
 # A cell of CELL × CELL seeds shares one search window, which makes the search a matrix product.

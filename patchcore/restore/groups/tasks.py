@@ -10,41 +10,31 @@ from patchcore.progress import Callback, Progress, portion
 from patchcore.restore.evidence import Correction, measured_blocks, observed_values
 from patchcore.restore.fill import smooth_fill
 from patchcore.restore.groups import schedules
-from patchcore.restore.groups.estimator import estimate_image
+from patchcore.restore.groups.estimator import STAGE, estimate_image
 from patchcore.restore.groups.matching import find_groups
 from patchcore.restore.problem import COLOUR_BANDS, Estimate, Problem
 from patchcore.restore.sensed import SensingProblem
 from patchcore.restore.spectral import SpectralModel, spectral_model
 
-# Colour differences are this much less likely to be wrong than brightness is.
-CHROMA_WEIGHT = 2.0
+# Patches are matched with a little noise put back, which keeps faint detail in the comparison.
 GUIDE_FEEDBACK = 0.2
-STEPS_PER_GROUPING = 2
-AVERAGED_STEPS = 3
+# An estimate's colour differences err this many times less than its brightness.
+CHROMA_WEIGHT = 2.0
+# Over-relaxation about halves the steps that ADMM needs. At 2 it no longer settles.
 RELAXATION = 1.75
+# The last steps use different groups, so their mean is better than any of them.
+AVERAGED_STEPS = 3
 
 
 def denoise(problem: Problem, progress: Callback) -> Estimate:
-    """Each pass denoises the last estimate with a part of the noise fed back."""
-    model = spectral_model(problem)
-    noisy = estimate = model.maps
-    passes = schedules.denoising(problem.sigma, noisy.shape[2], problem.effort)
-    for turn, step in enumerate(passes):
-        part = portion(progress, turn / len(passes), (turn + 1) / len(passes))
-        grouping, sigma = step.grouping.within(noisy.shape), problem.sigma
-        guide = _blend(estimate[..., 0], noisy[..., 0], GUIDE_FEEDBACK)
-        found = find_groups(guide, grouping, sigma, turn, None, portion(part, 0, 0.3))
-        estimate = estimate_image(
-            _blend(estimate, noisy, step.feedback),
-            estimate if step.piloted else None,
-            found,
-            grouping.size,
-            step.feedback * sigma,
-            step.shrinkage,
-            portion(part, 0.3, 1),
-        )
-        part(Progress(1, "Estimating patches", model.cube(estimate)))
-    return Estimate(model.cube(estimate), problem.sigma)
+    """Denoise the principal components of the bands, with groups found in the first."""
+    model = spectral_model(problem, portion(progress, 0, 0))
+    chains = schedules.denoising(problem)
+    total = sum(
+        _run_passes(model, passes, portion(progress, index / len(chains), (index + 1) / len(chains)))
+        for index, passes in enumerate(chains)
+    )
+    return Estimate(model.cube(np.divide(total, len(chains))), problem.sigma)
 
 
 def inpaint(problem: Problem, progress: Callback) -> Estimate:
@@ -54,23 +44,40 @@ def inpaint(problem: Problem, progress: Callback) -> Estimate:
         model = _levelled(spectral_model(problem, start))
     else:
         model = _in_opponent_colours(smooth_fill(problem.values, observed, start), problem.sigma)
+    correct, plan = observed_values(problem.values, observed, model), schedules.inpainting(problem, observed)
     wanted = None if problem.sigma else ~observed.all(axis=2)
-    plan = schedules.annealing(observed.shape[2], problem.effort)
-    image = _anneal(
-        model,
-        observed_values(problem.values, observed, model),
-        plan,
-        wanted,
-        not problem.sigma,
-        portion(progress, 0.1, 1),
-    )
-    return Estimate(image, problem.sigma)
+    maps = _anneal(model, correct, plan, wanted, portion(progress, 0.1, 1))
+    if not problem.sigma:
+        correct(maps, plan.levels[1], portion(progress, 1, 1))
+    return Estimate(model.cube(maps), problem.sigma)
 
 
 def recover(problem: SensingProblem, progress: Callback) -> Estimate:
     model = _in_opponent_colours(problem.start, 0.0)
-    plan = schedules.annealing(problem.start.shape[2], problem.effort)
-    return Estimate(_anneal(model, measured_blocks(problem, model), plan, None, True, progress), 0.0)
+    correct, plan = measured_blocks(problem, model), schedules.sensing(problem.start.shape[2], problem.effort)
+    maps = _anneal(model, correct, plan, None, progress)
+    correct(maps, plan.levels[1], portion(progress, 1, 1))
+    return Estimate(model.cube(maps), 0.0)
+
+
+def _run_passes(model: SpectralModel, passes: list[schedules.Pass], progress: Callback) -> np.ndarray:
+    noisy = estimate = model.maps
+    for turn, step in enumerate(passes):
+        part = portion(progress, turn / len(passes), (turn + 1) / len(passes))
+        grouping = step.grouping.within(noisy.shape)
+        guide = _blend(estimate[..., 0], noisy[..., 0], GUIDE_FEEDBACK)
+        found = find_groups(guide, grouping, model.sigma, turn, None, portion(part, 0, 0.3))
+        estimate = estimate_image(
+            _blend(estimate, noisy, step.feedback),
+            estimate if step.piloted else None,
+            found,
+            grouping.size,
+            step.feedback * model.sigma,
+            step.shrinkage,
+            portion(part, 0.3, 1),
+        )
+        part(Progress(1, STAGE, model.cube(estimate)))
+    return estimate
 
 
 def _anneal(
@@ -78,7 +85,6 @@ def _anneal(
     correct: Correction,
     plan: schedules.Annealing,
     wanted: np.ndarray | None,
-    exact: bool,
     progress: Callback,
 ) -> np.ndarray:
     """Plug-and-play ADMM: the estimator and the evidence take turns, while the assumed noise falls.
@@ -87,50 +93,41 @@ def _anneal(
     """
     target, noisy, answer = model.maps, model.maps.copy(), np.zeros_like(model.maps)
     guide = target[..., 0].copy()
-    for step, sigma in enumerate(plan.sigmas(model.sigma)):
+    for step, sigma in enumerate(plan.sigmas()):
         part = portion(progress, step / plan.steps, (step + 1) / plan.steps)
-        if step % STEPS_PER_GROUPING == 0:
-            grouping, turn = plan.grouping(step).within(target.shape), step // STEPS_PER_GROUPING
+        turn, age = divmod(step, plan.steps_per_grouping)
+        if age == 0:
+            grouping = plan.grouping(step).within(target.shape)
             found = find_groups(guide, grouping, sigma, turn, wanted, portion(part, 0, 0.3))
-        smooth = estimate_image(noisy, None, found, grouping.size, sigma, plan.shrinkage, portion(part, 0.3, 0.9))
-        part(Progress(0.9, "Estimating patches", model.cube(smooth)))
-        guide[:] = smooth[..., 0]
+        estimate = estimate_image(noisy, None, found, grouping.size, sigma, plan.shrinkage, portion(part, 0.3, 0.9))
+        part(Progress(0.9, STAGE, model.cube(estimate)))
+        guide[:] = estimate[..., 0]
         if step >= plan.steps - AVERAGED_STEPS:
-            answer += smooth / AVERAGED_STEPS
-        smooth -= (target + noisy) / 2
-        target += RELAXATION * smooth
-        del smooth
+            answer += estimate / AVERAGED_STEPS
+        target += RELAXATION * (estimate - (target + noisy) / 2)
+        del estimate  # or the next step would hold two
         noisy[:] = target
-        correct(noisy, plan.trust * sigma, portion(part, 0.9, 1))
+        correct(noisy, sigma, portion(part, 0.9, 1))
         noisy += noisy - target
-    if exact:
-        correct(answer, plan.trust * sigma, portion(progress, 1, 1))
-    return model.cube(answer)
+    return answer
 
 
 def _in_opponent_colours(image: np.ndarray, sigma: float) -> SpectralModel:
-    """Each three bands as their brightness and two colour differences."""
+    """Each three bands as their brightness and two colour differences, scaled so that all err alike."""
     bands = image.shape[2]
     sizes = [min(COLOUR_BANDS, bands - first) for first in range(0, bands, COLOUR_BANDS)]
     spectra = block_diag(*(dct(np.eye(size), axis=0, norm="ortho") for size in sizes)).astype(np.float32)
     spectra[np.arange(bands) % COLOUR_BANDS > 0] /= CHROMA_WEIGHT
-    return SpectralModel(
-        np.zeros(bands, np.float32), spectra, image @ np.linalg.inv(spectra), np.full(bands, sigma, np.float32)
-    )
-
-
-LEVELLING = 0.5
+    maps = image @ np.linalg.inv(spectra)
+    return SpectralModel(np.zeros(bands, np.float32), spectra, maps, np.full(bands, sigma, np.float32))
 
 
 def _levelled(model: SpectralModel) -> SpectralModel:
-    """The same model, with weak maps scaled up towards the strongest: their errors are smaller too."""
-    strengths = model.maps.std(axis=(0, 1)) + 1e-6
-    scales = (strengths / strengths.max()) ** LEVELLING * len(model.mean) ** 0.5
+    """The same model with maps that all err alike: an error grows about as the root of its map's contrast."""
+    contrasts = model.maps.std(axis=(0, 1)) + np.finfo(np.float32).eps
+    scales = np.sqrt(len(model.mean) * contrasts / contrasts.max())
     return replace(model, spectra=model.spectra * scales[:, None], maps=model.maps / scales)
 
 
 def _blend(start: np.ndarray, end: np.ndarray, share: float) -> np.ndarray:
-    blend = end - start
-    blend *= share
-    blend += start
-    return blend
+    return start + share * (end - start)

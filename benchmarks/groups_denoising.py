@@ -1,0 +1,73 @@
+"""Denoising by Gaussian groups, beside BM3D."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import bm3d
+import numpy as np
+
+from benchmarks.groups_images import colour_sets, gray_sets
+from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table
+from patchcore import denoise
+from patchcore.restore.degrade import add_noise
+from patchcore.restore.quality import psnr
+
+SIGMAS = (15, 25, 50)
+Denoiser = Callable[[np.ndarray, float], np.ndarray]
+
+
+def peer(noisy: np.ndarray, sigma: float) -> np.ndarray:
+    profile = bm3d.BM3DProfile()
+    profile.num_threads = 1
+    return 255 * (bm3d.bm3d if noisy.ndim == 2 else bm3d.bm3d_rgb)(noisy / 255, sigma / 255, profile)
+
+
+DENOISERS: dict[str, Denoiser] = {
+    "bm3d": peer,
+    "fast": lambda noisy, sigma: denoise(noisy, sigma=sigma, effort="fast").image,
+    "normal": lambda noisy, sigma: denoise(noisy, sigma=sigma).image,
+    "normal, blind": lambda noisy, _: denoise(noisy).image,
+    "best": lambda noisy, sigma: denoise(noisy, sigma=sigma, effort="best").image,
+}
+
+
+def measured(image: np.ndarray, sigma: float, denoiser: Denoiser) -> tuple[float, float]:
+    restored, seconds = on_one_thread(partial(denoiser, add_noise(image, sigma), sigma))
+    return psnr(image, restored.clip(0, 255), 255), seconds
+
+
+def rows(sets: dict[str, dict[str, np.ndarray]]) -> Iterator[Sequence[object]]:
+    for title, images in sets.items():
+        # The methods take turns on each image, so that a change in the machine's speed meets them all.
+        figures = [
+            [[measured(image, sigma, denoiser) for denoiser in DENOISERS.values()] for image in images.values()]
+            for sigma in SIGMAS
+        ]
+        decibels, seconds = np.mean(figures, axis=1).T
+        for name, quality, time in zip(DENOISERS, decibels, seconds.mean(axis=1), strict=True):
+            gain, speed = (quality - decibels[0]).mean(), seconds[0].mean() / time
+            by_sigma = " / ".join(f"{value:.2f}" for value in quality)
+            yield f"{len(images)} {title}", name, by_sigma, f"{gain:+.2f}", f"{time:.2f}", f"{speed:.1f}×"
+
+
+def cube_rows() -> Iterator[Sequence[object]]:
+    for name in ("urban", "indian_pines"):
+        cube = benchmark_image(f"{name}.npy")
+        peak = float(cube.max())
+        noisy = add_noise(cube, 0.1 * peak)
+        result, seconds = on_one_thread(partial(denoise, noisy))
+        _, wall = on_all_cores(partial(denoise, noisy))
+        quality = psnr(cube, result.image.clip(0, peak), peak)
+        yield name, f"{quality:.2f}", f"{result.sigma / (0.1 * peak):.3f}", f"{seconds:.2f}", f"{wall:.2f}"
+
+
+def main() -> None:
+    header = ["Images", "Method", "PSNR at σ = 15 / 25 / 50", "Against bm3d", "CPU s", "Speed"]
+    print_table("Gaussian groups: denoising gray images of 256²", header, rows(gray_sets()))
+    print_table("Gaussian groups: denoising colour images of 256²", header, rows(colour_sets()))
+    header = ["Cube", "PSNR", "Inferred / true σ", "CPU s", "Wall s, all cores"]
+    print_table("Gaussian groups: blind denoising of cubes, σ = 10% of the peak", header, cube_rows())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""What one use of the estimator can vary."""
+
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Which patches form a group."""
+
+    size: int
+    """The side of a patch."""
+    members: int
+    stride: int
+    """The distance between seeds. Each seed has one group."""
+    reach: int
+    """How far from its seed a member is sought, at least."""
+    nearness: float
+    """What a pixel of distance from the seed adds to the difference in each value, in σ."""
+
+    def within(self, shape: tuple[int, ...]) -> "Grouping":
+        """The same, with patches small enough for an image to have many, and seeds that cover it."""
+        size = min(self.size, min(shape[:2]) // 2)
+        return replace(self, size=size, stride=min(self.stride, size))
+
+
+@dataclass(frozen=True)
+class Shrinkage:
+    """How a group's patches are drawn towards their Gaussian."""
+
+    strength: float = 1.0
+    """A factor on the noise's variance."""
+    steepenings: int = 2
+    """0 is the Wiener filter. More come closer to keeping each principal component whole or not at all."""
+    bands_together: int = 1
+    """The bands that share one Gaussian. All bands share the groups."""
+    doubt: float = 0.0
+    """The share of a group's energy that counts as noise, since a guess errs most where there is contrast."""
+    mean_noise: float = 1.0
+    """A factor on σ² / members, the noise of a group's mean. Members overlap, so their noise is shared."""
