@@ -19,13 +19,14 @@ def main() -> None:
     st.session_state.select_page = pages[0]
     page = st.navigation(pages, position="top")
     st.set_page_config(f"{page.title} · Patchscope", "🔬", layout="wide")
-    with st.sidebar:
+    with st.sidebar.container():
         found = images.choose()
-        # The explorer's options are drawn on every page, which keeps them in the link.
-        place = st.container(key="options" if page.title in [*EXPLORE, "Dictionary"] else "unseen-options")
-        with place.expander("Patch size and seed") if page.title == "Dictionary" else place:
-            options.controls()
     presentation.frame(pages, page, allowed=found)
+    # The explorer's options are drawn on every page, which keeps them in the link.
+    place = st.sidebar.container(key="options" if page.title in [*EXPLORE, "Dictionary"] else "unseen-options")
+    with place.expander("Patch size and seed") if page.title == "Dictionary" else place:
+        options.controls()
+
     if not found:
         st.info("Upload the file in the sidebar. A link holds the settings, never the image itself.")
         return
