@@ -88,7 +88,7 @@ def recover(
     require_settings(None, effort, seed)
     atoms = _as_atoms(dictionary, method, measurements.values.shape[2])
     problem = pose(measurements, effort, seed, portion(progress, 0, 0.05))
-    if not problem.start.any():
+    if problem.is_constant:
         estimate = Estimate(problem.start, 0.0)
     elif method == "groups":
         estimate = groups.recover(problem, portion(progress, 0.05, 1))

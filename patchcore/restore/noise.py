@@ -70,12 +70,10 @@ def _from_patches(patches: np.ndarray) -> float:
     centred = patches - patches.mean(axis=0)
     energy = centred.var(axis=1)
     variance = _plateau(centred)
+    weakest = np.sort(energy)[max(PATCHES_PER_VALUE * dimension, len(patches) // 50) - 1]
     for _ in range(2):
         # Four standard deviations of a patch of pure noise, so that hardly any of those is lost.
-        weak = centred[energy < variance * (1 + 4 * np.sqrt(2 / dimension))]
-        if len(weak) < max(PATCHES_PER_VALUE * dimension, len(patches) // 50):
-            break
-        variance = _plateau(weak)
+        variance = _plateau(centred[energy <= max(variance * (1 + 4 * np.sqrt(2 / dimension)), weakest)])
     return float(np.sqrt(variance))
 
 

@@ -95,8 +95,7 @@ def _pair(truth: ArrayLike, estimate: ArrayLike) -> tuple[np.ndarray, np.ndarray
     true, estimated = np.atleast_3d(truth), np.atleast_3d(estimate)
     if true.shape != estimated.shape:
         raise InputError(
-            f"The truth has shape {np.shape(truth)} and the estimate {np.shape(estimate)}. "
-            "Compare images of one size."
+            f"The truth has shape {np.shape(truth)} and the estimate {np.shape(estimate)}. Compare images of one size."
         )
     return true, estimated
 

@@ -24,6 +24,8 @@ class SensingProblem:
     scale: Scale
     start: np.ndarray
     """(8·rows, 8·columns, C) float32: the posterior mean under one smooth Gaussian prior for all blocks."""
+    is_constant: bool
+    """Whether every band is constant, so that `start` is the answer."""
     effort: Effort
     seed: int
 
@@ -49,42 +51,42 @@ class SensingProblem:
 
 
 def pose(measurements: Measurements, effort: Effort, seed: int, progress: Callback) -> SensingProblem:
-    """Find the image's range from its linear estimate. That of a constant image is 0 throughout."""
+    """Find the image's range from its linear estimate."""
     rows, columns, bands, _ = measurements.values.shape
-    level = _mean_level(measurements, progress)
+    levels = _mean_levels(measurements, progress)
 
     places = np.indices((PATCH, PATCH)).reshape(2, -1).T
     in_space = np.exp(-cdist(places, places) / CORRELATION_LENGTH)
     in_bands = BAND_CORRELATION + (1 - BAND_CORRELATION) * np.eye(bands)
 
     def estimate(chunk: Tile) -> np.ndarray:
-        return _posterior_mean(*_centred(measurements, chunk.core, level), in_space, in_bands)
+        return _posterior_mean(*_centred(measurements, chunk.core, levels), in_space, in_bands)
 
     start = np.empty((rows * PATCH, columns * PATCH, bands))
     for chunk, part in map_tiles(estimate, measurements.chunks(), progress, Progress(0, "Linear estimate")):
         start[pixels_of(chunk.core)] = part
-    if np.ptp(start) <= COINCIDENT * abs(level):
+    if is_constant := bool(np.ptp(start) <= COINCIDENT * np.abs(levels).max()):
         start[:] = 0
-    start += level
+    start += levels
     scale = Scale.of(start)
-    return SensingProblem(measurements, scale, scale.to_unit(start), effort, seed)
+    return SensingProblem(measurements, scale, scale.to_unit(start), is_constant, effort, seed)
 
 
-def _mean_level(measurements: Measurements, progress: Callback) -> float:
-    """The constant image that fits best. It moves with the image's offset, so what is left does not."""
-    fit = energy = 0.0
+def _mean_levels(measurements: Measurements, progress: Callback) -> np.ndarray:
+    """The constant that fits each band best. It moves with the image's offset, so what is left does not."""
+    fit, energy = np.zeros((2, measurements.values.shape[2]))
     for chunk in measurements.chunks():
         response = measurements.projections(chunk.core).sum(axis=-1, dtype=np.float64)
-        fit += np.sum(response * measurements.values[chunk.core])
-        energy += np.sum(response**2)
+        fit += np.sum(response * measurements.values[chunk.core], axis=(0, 1, 3))
+        energy += np.sum(response**2, axis=(0, 1, 3))
         progress(Progress(0, "Linear estimate"))
-    return float(fit / energy)
+    return fit / energy
 
 
-def _centred(measurements: Measurements, blocks: Window, level: float) -> tuple[np.ndarray, np.ndarray]:
-    """Φ, and the measurements of the image less `level`, in float64."""
+def _centred(measurements: Measurements, blocks: Window, level: float | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Φ, and the measurements of the image less `level`, which may differ by band, in float64."""
     projections = measurements.projections(blocks).astype(np.float64)
-    return projections, measurements.values[blocks] - level * projections.sum(axis=-1)
+    return projections, measurements.values[blocks] - np.reshape(level, (-1, 1)) * projections.sum(axis=-1)
 
 
 def _posterior_mean(

@@ -91,7 +91,7 @@ class Annealing:
 
 
 # Large patches in small groups find the structure; small patches in large groups then refine it.
-GRAY = Annealing(20, (0.4, 0.01), (14, 5), (24, 64), 10, Shrinkage(doubt=0.001))
+GRAY = Annealing(24, (0.4, 0.01), (14, 5), (24, 64), 10, Shrinkage(doubt=0.001))
 COLOUR = Annealing(20, (0.35, 0.01), (10, 4), (24, 64), 8, Shrinkage(bands_together=3, doubt=0.004), 16, 0.017)
 CUBE = Annealing(8, (0.07, 0.005), (3, 4), (64, 48), 3, Shrinkage(bands_together=12, doubt=0.001), 12)
 SENSED = Annealing(32, (0.4, 0.02), (7, 4), (12, 48), 8, Shrinkage(doubt=0.001), 22, 0.03, steps_per_grouping=1)

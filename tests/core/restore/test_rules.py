@@ -1,0 +1,199 @@
+"""What holds for every method, through the public functions."""
+
+import threading
+
+import numpy as np
+import pytest
+from skimage import data
+
+from patchcore import InputError, denoise, inpaint, measure, recover
+from patchcore.restore.degrade import add_noise, make_mask
+from patchcore.restore.quality import psnr
+
+every_method = pytest.mark.parametrize("method", ["groups", "bpfa", "ksvd", "mod", "dct"])
+every_task = pytest.mark.parametrize("task", ["denoise", "inpaint", "recover"])
+
+GRAY = data.camera()[120:160, 240:280].astype(float)
+COLOUR = data.astronaut()[90:114, 190:214].astype(float)
+CUBE = COLOUR @ (np.linspace([1, 0, 0], [0, 0, 1], 12) + [0, 0.3, 0] * np.hanning(12)[:, None]).T
+NOISY = add_noise(GRAY, 15).round().clip(1, 254)
+
+
+def restore(task, image, method, **options):
+    options = {"method": method, "effort": "fast", **options}
+    if task == "denoise":
+        return denoise(image, **options)
+    if task == "inpaint":
+        return inpaint(image, make_mask(image.shape, "pixels", 0.6), **options)
+    return recover(measure(image, 24), **options)
+
+
+def rms(difference):
+    return np.sqrt(np.mean(np.square(difference)))
+
+
+@every_method
+@every_task
+def test_a_constant_image_restores_to_itself(task, method):
+    for image in (np.zeros((8, 8)), np.full((12, 9), 60_000, np.uint16), np.ones((9, 9, 3)) * [1, 2, 3]):
+        np.testing.assert_allclose(restore(task, image, method).image, image, atol=1e-6)
+
+
+@every_method
+@every_task
+def test_one_patch_and_thin_strips_are_restored(task, method):
+    for image in (NOISY[:8, :8], NOISY[:8], NOISY[:, :9], COLOUR[:8, :8] if task == "recover" else CUBE[:8, :11]):
+        restored = restore(task, image, method).image
+        assert restored.shape == image.shape
+        assert rms(restored - image) < 25
+
+
+@every_method
+@pytest.mark.parametrize("task", ["denoise", "inpaint"])
+def test_an_image_smaller_than_a_patch_is_refused(task, method):
+    with pytest.raises(InputError, match="at least 8 pixels"):
+        restore(task, NOISY[:7], method)
+
+
+@every_method
+@every_task
+def test_units_and_offset_do_not_matter(task, method):
+    first = restore(task, NOISY.astype(np.uint8), method)
+    for gain, offset, dtype in ((16, 0, np.uint16), (1 / 255, 0, np.float64), (1, 60_000, np.uint16)):
+        other = restore(task, (NOISY * gain + offset).astype(dtype), method)
+        assert rms((other.image - offset) / gain - first.image) < 0.5
+        assert other.sigma / gain == pytest.approx(first.sigma, rel=0.01)
+
+
+@every_method
+def test_a_hot_pixel_stays_and_spoils_nothing(method):
+    hot = NOISY.copy()
+    hot[20, 20] = 65_535
+    plain, result = restore("denoise", NOISY, method), restore("denoise", hot, method)
+    elsewhere = hot < 256
+    assert result.sigma == pytest.approx(plain.sigma, rel=0.1)
+    assert rms((result.image - GRAY)[elsewhere]) < 1.2 * rms(plain.image - GRAY)
+    assert result.image[20, 20] > 64_000
+
+
+@every_method
+@every_task
+def test_a_dim_background_with_bright_pixels_scales_with_the_input(task, method):
+    sky = np.full((24, 24), 1e-3)
+    sky[[3, 10, 17], [5, 20, 11]] = 1
+    restored = restore(task, sky, method).image
+    assert np.abs(restored).max() < 2
+    np.testing.assert_allclose(restore(task, 1024 * sky, method).image / 1024, restored, atol=1e-6)
+
+
+@every_method
+def test_empty_and_zero_bands(method):
+    cube, observed = CUBE.copy(), make_mask(CUBE.shape, "values", 0.5)
+    cube[..., 2], observed[..., 7] = 0, False
+    restored = inpaint(cube, observed, method, effort="fast").image
+    assert not restored[..., 2].any()
+    assert rms(restored[..., 7] - cube[..., [6, 8]].mean(axis=2)) < 2
+    assert rms(restored - cube) < 3
+    assert not denoise(add_noise(CUBE, 10) * cube.any(axis=(0, 1)), method, effort="fast").image[..., 2].any()
+
+
+@every_method
+def test_missing_values_are_never_read_and_observed_ones_come_back_exactly(method):
+    for image in (GRAY / 3, COLOUR / 3, CUBE):
+        observed = make_mask(image.shape, "values", 0.5)
+        from_nan = inpaint(np.where(observed, image, np.nan), method=method, effort="fast").image
+        from_junk = inpaint(np.where(observed, image, 1e300), 255 * observed, method, effort="fast").image
+        np.testing.assert_array_equal(from_nan, from_junk)
+        np.testing.assert_array_equal(from_nan[observed], image[observed])
+        assert rms(from_nan - image) < 0.25 * image.std()
+
+
+@every_method
+def test_denoising_fills_missing_pixels(method):
+    holed = np.where(make_mask(GRAY.shape, "pixels", 0.95), NOISY, np.nan)
+    assert rms(denoise(holed, method, 15, effort="fast").image - GRAY) < 11
+
+
+@every_method
+def test_gray_saved_as_rgb_is_restored_as_gray(method):
+    restored = restore("denoise", np.dstack([NOISY] * 3), method).image
+    for band in range(3):
+        assert rms(restored[..., band] - restore("denoise", NOISY, method).image) < 0.5
+
+
+@every_method
+def test_a_hole_larger_than_a_patch_is_filled_from_its_rim(method):
+    ramp = 100 + np.add.outer(np.arange(48.0), 2 * np.arange(48))
+    observed = np.ones(ramp.shape, bool)
+    observed[10:38, 10:38] = False
+    assert np.abs(inpaint(ramp * observed, observed, method, effort="fast").image - ramp).max() < 10
+
+
+@every_method
+def test_a_clean_image_is_left_nearly_as_it_is(method):
+    assert psnr(GRAY, restore("denoise", GRAY, method).image, 255) > 40
+    np.testing.assert_array_equal(restore("denoise", GRAY, method, sigma=0).image, GRAY)
+    np.testing.assert_array_equal(inpaint(GRAY, method=method).image, GRAY)
+
+
+@every_method
+def test_clipped_noise_does_not_lift_the_blacks(method):
+    truth = np.repeat([[0.0, 128]], 48, axis=0).repeat(24, axis=1)
+    clipped = add_noise(truth, 25).round().clip(0, 255).astype(np.uint8)
+    assert clipped[:, :20].mean() > 8
+    assert 0 <= restore("denoise", clipped, method).image[:, :20].mean() < 4
+
+
+@every_method
+@every_task
+def test_progress_rises_to_one_on_the_callers_thread_and_cancels(task, method):
+    reports = []
+    restore(task, NOISY, method, progress=lambda report: reports.append((report, threading.get_ident())))
+    fractions = [report.fraction for report, _ in reports]
+    assert fractions[-1] == 1
+    assert np.diff([0, *fractions]).min() > -1e-9
+    assert {thread for _, thread in reports} == {threading.get_ident()}
+    assert {report.preview.shape for report, _ in reports if report.preview is not None} == {(40, 40, 1)}
+
+    def cancel(report):
+        if 0.1 < report.fraction < 1:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        restore(task, NOISY, method, progress=cancel)
+
+
+@every_method
+@every_task
+def test_inputs_are_not_written_to_and_results_repeat(task, method):
+    image = add_noise(COLOUR[:16, :16], 10).astype(np.float32)
+    image.flags.writeable = False
+    np.testing.assert_array_equal(restore(task, image, method).image, restore(task, image, method).image)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: inpaint(GRAY, np.zeros(GRAY.shape)), "No pixel is observed"),
+        (lambda: inpaint(GRAY * np.nan), "No pixel is observed"),
+        (lambda: inpaint(GRAY, np.ones((5, 5))), "mask has shape"),
+        (lambda: denoise(GRAY, "bm3d"), "Choose one of"),
+        (lambda: denoise(GRAY, effort="most"), "Choose one of"),
+        (lambda: denoise(GRAY, sigma=-1), "sigma cannot be"),
+        (lambda: denoise(GRAY, sigma=np.nan), "sigma cannot be"),
+        (lambda: denoise(GRAY, seed=-1), "seed cannot be"),
+        (lambda: recover(GRAY), "not measurements"),
+        (lambda: recover(measure(GRAY), dictionary=np.ones((5, 49))), r"Give \(K, 64\)"),
+        (lambda: recover(measure(GRAY), dictionary=np.zeros((5, 64))), "all zero"),
+        (lambda: recover(measure(GRAY), dictionary="haar"), "Choose one of"),
+        (lambda: recover(measure(GRAY), "groups", dictionary="dct"), "uses no dictionary"),
+    ],
+)
+def test_bad_input_is_explained(call, message):
+    with pytest.raises(InputError, match=message):
+        call()
+
+
+def test_the_default_method_is_groups_unless_a_dictionary_is_given():
+    assert {restore(task, NOISY, None).method for task in ("denoise", "inpaint", "recover")} == {"groups"}
+    assert restore("recover", GRAY, None, dictionary="dct").method == "bpfa"
