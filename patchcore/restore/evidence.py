@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from patchcore.progress import Callback, Progress
-from patchcore.restore.linalg import ridge_inverse
+from patchcore.restore.linalg import product, ridge_inverse
 from patchcore.restore.sensed import SensingProblem
 from patchcore.restore.sensing import pixels_of
 from patchcore.restore.spectral import SpectralModel, pixel_grams, tile_side
@@ -31,7 +31,7 @@ def observed_values(values: np.ndarray, observed: np.ndarray, model: SpectralMod
 
         def work(tile: Tile) -> np.ndarray:
             misfit = (values[tile.core] - model.cube(maps[tile.core])) * observed[tile.core]
-            pulls = misfit @ (model.spectra / noise**2).T
+            pulls = product(misfit, (model.spectra / noise**2).T)
             if bands == 1:  # the same, without a matrix for each pixel
                 return pulls / (1 + noise**-2)
             grams = pixel_grams(observed[tile.core].reshape(-1, bands), model.spectra / noise)

@@ -60,7 +60,8 @@ class Frame:
             observed = None if observed.all() else observed
         np.clip(values, -HEADROOM, 1 + HEADROOM, out=values)
         level = estimate_sigma(values, observed) if sigma is None else sigma / self.scale.span
-        return Problem(values, observed, max(float(level), LEAST_SIGMA), sigma is None, effort, seed)
+        # In float32, so that the last bits of LAPACK's threaded sums cannot reach the result.
+        return Problem(values, observed, max(float(np.float32(level)), LEAST_SIGMA), sigma is None, effort, seed)
 
     def image(self, unit: np.ndarray) -> np.ndarray:
         """An estimate of the varying bands as the whole image in its units, in float64."""

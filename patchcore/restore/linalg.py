@@ -8,6 +8,23 @@ import numpy as np
 ELIMINATED = 12
 # A ridge of this share of its trace keeps a float32 Gram matrix positive definite.
 ROUNDING = 3e-6
+# OpenBLAS starts threads for a product of more multiplications than this.
+SERIAL_PRODUCT = 400_000
+
+
+def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """`left @ right`, a few rows at a time, so that BLAS stays on the calling thread.
+
+    Its threads would fight those of the tiles, spinning for whole time slices, and would round differently.
+    """
+    rows = left.shape[-2]
+    step = max(1, SERIAL_PRODUCT // (left.shape[-1] * right.shape[-1]))
+    if rows <= step:
+        return left @ right
+    result = np.empty((*left.shape[:-1], right.shape[-1]), np.result_type(left, right))
+    for first in range(0, rows, step):
+        np.matmul(left[..., first : first + step, :], right, out=result[..., first : first + step, :])
+    return result
 
 
 def ridge_inverse(grams: np.ndarray, ridge: float) -> np.ndarray:
@@ -18,7 +35,7 @@ def ridge_inverse(grams: np.ndarray, ridge: float) -> np.ndarray:
     """
     diagonals(grams)[:] += np.maximum(ridge, ROUNDING * diagonals(grams).sum(axis=1, keepdims=True))
     root = _inverse_root(grams)
-    return root.mT @ root
+    return product(root.mT, root)
 
 
 def diagonals(matrices: np.ndarray) -> np.ndarray:

@@ -81,7 +81,8 @@ def _plateau(patches: np.ndarray) -> float:
     """The mean of the longest tail of eigenvalues that is no wider than noise makes it."""
     count, dimension = patches.shape
     centred = patches - patches.mean(axis=0, dtype=np.float64)
-    eigenvalues = np.linalg.eigvalsh(centred.T @ centred / count).clip(0)
+    # eigvalsh would wake BLAS's threads for every column, which takes seconds on a busy machine.
+    eigenvalues = np.linalg.svdvals(centred.T @ centred / count)[::-1]
     means = np.cumsum(eigenvalues) / np.arange(1, dimension + 1)
     edge = (1 + np.sqrt(dimension / count)) ** 2  # of the Marchenko-Pastur law
     return float(means[eigenvalues <= edge * means][-1])

@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass
+from math import isqrt
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -9,7 +10,7 @@ from scipy.sparse import csr_array
 
 from patchcore.progress import Callback, Progress, portion, silent
 from patchcore.restore.fill import laplacian, smooth_fill
-from patchcore.restore.linalg import conjugate_gradients, ridge_inverse
+from patchcore.restore.linalg import conjugate_gradients, product, ridge_inverse
 from patchcore.restore.problem import Problem
 from patchcore.restore.tiles import Tile, map_tiles, sample_tiles, tiles
 
@@ -51,7 +52,7 @@ class SpectralModel:
         return float(np.sqrt(np.mean(self.noise**2)))
 
     def cube(self, maps: np.ndarray) -> np.ndarray:
-        cube = maps @ self.spectra
+        cube = product(maps, self.spectra)
         cube += self.mean
         return cube
 
@@ -65,8 +66,9 @@ def spectral_model(problem: Problem, progress: Callback = silent) -> SpectralMod
     if problem.observed is None:
         return _principal_components(problem.values, problem.sigma, progress)
     values, observed = problem.values, problem.observed
-    seen = observed.any(axis=2)
-    rank = min(LEAST_RANK + np.count_nonzero(observed) // (2 * int(seen.sum())), MOST_RANK, values.shape[2])
+    seen = np.asarray(observed.any(axis=2))
+    # The more values a pixel has, the more spectra they can tell apart.
+    rank = min(LEAST_RANK + int(observed.sum() / seen.sum()) // 2, MOST_RANK, values.shape[2])
     mean = (values.sum(axis=(0, 1), dtype=np.float64) / observed.sum(axis=(0, 1))).astype(np.float32)
     sample = _Data.of(*_mosaic(values, observed, SAMPLE_ENTRIES // rank**2), mean)
     spectra, noise = _fit_spectra(sample, rank, problem.sigma, portion(progress, 0, 0.6))
@@ -103,15 +105,15 @@ def _principal_components(values: np.ndarray, sigma: float, progress: Callback) 
     height, width, bands = values.shape
     mean = values.mean(axis=(0, 1), dtype=np.float64)
     scatter = np.zeros((bands, bands))
-    for tile in tiles(values.shape, 64):
+    for tile in tiles(values.shape, isqrt(SAMPLE_ENTRIES // (4 * bands))):
         centred = values[tile.core].reshape(-1, bands) - mean
         scatter += centred.T @ centred
         progress(Progress(0, STAGE))
-    variances, directions = np.linalg.eigh(scatter / (height * width))
+    _, variances, directions = np.linalg.svd(scatter / (height * width))
     # Noise alone reaches the edge of the Marchenko-Pastur law.
     rank = max(LEAST_RANK, int(np.sum(variances > (sigma * (1 + np.sqrt(bands / (height * width)))) ** 2)))
-    spectra, mean = directions.T[::-1][:rank].astype(np.float32), mean.astype(np.float32)
-    return SpectralModel(mean, spectra, values @ spectra.T - spectra @ mean, np.full(bands, sigma, np.float32))
+    spectra, mean = directions[:rank].astype(np.float32), mean.astype(np.float32)
+    return SpectralModel(mean, spectra, product(values, spectra.T) - spectra @ mean, np.full(bands, sigma, np.float32))
 
 
 @dataclass(frozen=True, eq=False)

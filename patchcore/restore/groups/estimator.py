@@ -1,16 +1,14 @@
 """The estimator: each patch from the Gaussian of its group, and the image from its patches."""
 
-from functools import cache
-
 import numpy as np
-from scipy.fft import dct
+from scipy.fft import dctn, idctn
 from scipy.ndimage import convolve1d
 
 from patchcore.patches.grid import fold_at, patch_table
 from patchcore.progress import Callback, Progress
 from patchcore.restore.groups.matching import Groups
 from patchcore.restore.groups.settings import Shrinkage
-from patchcore.restore.linalg import diagonals, ridge_inverse
+from patchcore.restore.linalg import diagonals, product, ridge_inverse
 from patchcore.threads import ordered_map
 
 # A patch counts less at its rim, which hides the patches' outlines. BM3D uses the same Kaiser window.
@@ -68,16 +66,20 @@ def estimate_patches(
         pilot_mean, noise = _centre(pilot), members * sigma**2
     # X Xᵀ has the eigenvalues of Xᵀ X, so a group fitted to itself can use whichever is smaller.
     if pilot is patches and members < values:
-        estimates = _gain(patches @ patches.mT, noise, shrinkage) @ patches
+        estimates = product(_gain(product(patches, patches.mT), noise, shrinkage), patches)
     else:
-        estimates = patches @ _gain(pilot.mT @ pilot, noise, shrinkage)
-    # The mean has noise too. It has no group of its own, so its prior is diagonal in the cosine basis.
-    cosines = _cosines(size, values // size**2)
-    power = (pilot_mean @ cosines.T) ** 2
-    kept = power / (power + shrinkage.mean_noise * sigma**2 / members)
-    kept[..., : values // size**2] = 1  # brightness has no reason to be near 0
-    estimates += (mean @ cosines.T * kept) @ cosines
+        estimates = product(patches, _gain(product(pilot.mT, pilot), noise, shrinkage))
+    estimates += _denoise_mean(mean, pilot_mean, size, shrinkage.mean_noise * sigma**2 / members)
     return estimates
+
+
+def _denoise_mean(mean: np.ndarray, pilot: np.ndarray, size: int, variance: float) -> np.ndarray:
+    """A mean has noise too, but no group of its own: its prior is diagonal in the cosine basis."""
+    noisy, clean = dctn(np.reshape([mean, pilot], (2, len(mean), size, size, -1)), axes=(2, 3), norm="ortho")
+    power = clean**2 + np.finfo(np.float32).tiny
+    gain = power / (power + variance)
+    gain[:, 0, 0] = 1  # brightness has no reason to be near 0
+    return idctn(gain * noisy, axes=(1, 2), norm="ortho").reshape(mean.shape)
 
 
 def _centre(patches: np.ndarray) -> np.ndarray:
@@ -99,20 +101,13 @@ def _gain(scatter: np.ndarray, noise: float, shrinkage: Shrinkage) -> np.ndarray
     scatter /= ridge[..., None]
     loss = ridge_inverse(scatter, 1)  # I − W, which the same polynomial steepens
     for _ in range(shrinkage.steepenings):
-        square = loss @ loss
+        square = product(loss, loss)
         loss *= -2
         diagonals(loss)[:] += 3
-        loss = square @ loss
+        loss = product(square, loss)
     loss *= -1
     diagonals(loss)[:] += 1
     return loss
-
-
-@cache
-def _cosines(size: int, bands: int) -> np.ndarray:
-    """The orthonormal DCT of each band of a patch, one basis vector a row, the constant ones first."""
-    line = dct(np.eye(size, dtype=np.float32), axis=0, norm="ortho")
-    return np.kron(np.kron(line, line), np.eye(bands, dtype=np.float32))
 
 
 def _coverage(shape: tuple[int, ...], found: list[Groups], taper: np.ndarray) -> np.ndarray:

@@ -45,7 +45,7 @@ def inpaint(problem: Problem, progress: Callback) -> Estimate:
     else:
         model = _in_opponent_colours(smooth_fill(problem.values, observed, start), problem.sigma)
     correct, plan = observed_values(problem.values, observed, model), schedules.inpainting(problem, observed)
-    wanted = None if problem.sigma else ~observed.all(axis=2)
+    wanted = None if problem.sigma else np.logical_not(observed.all(axis=2))
     maps = _anneal(model, correct, plan, wanted, portion(progress, 0.1, 1))
     if not problem.sigma:
         correct(maps, plan.levels[1], portion(progress, 1, 1))

@@ -12,7 +12,7 @@ from patchcore.restore.degrade import add_noise, make_mask
 from patchcore.restore.groups.estimator import estimate_image, estimate_patches
 from patchcore.restore.groups.matching import BRIGHTNESS_IGNORED, find_groups
 from patchcore.restore.groups.settings import Grouping, Shrinkage
-from patchcore.restore.linalg import ridge_inverse
+from patchcore.restore.linalg import product, ridge_inverse
 from patchcore.restore.quality import psnr
 from patchcore.restore.sensed import pose
 
@@ -29,6 +29,11 @@ def test_ridge_inverse_is_numpys(size):
     factors = random(5, size, size // 2 + 1)
     grams = factors @ factors.mT
     np.testing.assert_allclose(ridge_inverse(grams.copy(), 2), np.linalg.inv(grams + 2 * np.eye(size)), atol=1e-5)
+
+
+def test_a_product_in_pieces_is_the_product():
+    left, right = random(2, 101, 90), random(90, 95)
+    np.testing.assert_allclose(product(left, right), left @ right, atol=1e-4)
 
 
 def test_with_a_pilot_the_estimate_is_the_gaussian_posterior_mean():
