@@ -28,8 +28,10 @@ DICTIONARY_METHODS = ("bpfa", "ksvd", "mod", "dct")
 MOST_N_ATOMS = 2048
 LARGEST_PATCH = 32
 # A map codes at most this many values, and its patches by their strongest atoms alone, to stay quick.
-MAP_VALUES = 2**20
+MAP_VALUES = 2**22
 MAP_ATOMS = 8
+# Searching the atoms for one patch takes as long as handling this many of its values.
+SEARCH_COST = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +95,7 @@ def atom_map(image: ArrayLike, dictionary: Dictionary, atom: int, observed: Arra
     pixels, known = _fitting(image, observed, dictionary)
     require_whole("atom", atom, 0, len(dictionary.atoms) - 1)
     size, (height, width) = dictionary.patch_shape[0], pixels.shape[:2]
-    cost = max(dictionary.atoms.shape[1], PATCH**2) * (1 if known is None else 2)
+    cost = (dictionary.atoms.shape[1] + SEARCH_COST) * (1 if known is None else 2)
     step = max(1.0, np.sqrt(height * width * cost / MAP_VALUES))
     rows, columns = (
         _corners(np.arange(min(step, length) / 2, length, step), size, length) for length in (height, width)

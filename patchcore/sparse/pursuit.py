@@ -8,14 +8,19 @@ Tables are (slots, signals), so that every operation runs along the long axis.
 import numpy as np
 from scipy.sparse import csr_array
 
+from patchcore.sparse.products import inner_products
 from patchcore.sparse.signals import Signals, seen, seen_energies
 
 # Enough signals to hide the interpreter's overhead, few enough that their correlations stay in the cache.
 CHUNK = 2048
+# Scores are made and searched for this many signals at a time, within the second-level cache.
+SEARCHED = 512
 # Below this many roundings, a new direction or the gain from it is rounding error.
 ROUNDINGS = 100
 # Dropping finished signals copies their state, so it waits until only this share is still going.
 COMPACT_BELOW = 0.85
+# The factor grows by this many rows at a time. Most codes end long before the limit.
+ROOM = 5
 
 
 def pursue(signals: Signals, atoms: np.ndarray, most: int, tolerance: np.ndarray | float = 0.0) -> csr_array:
@@ -50,19 +55,26 @@ class _CompleteSearch:
     """
 
     def __init__(self, atoms: np.ndarray) -> None:
-        self.atoms, self.products, self.unit = atoms, atoms @ atoms.T, unit_atoms(atoms).astype(np.float32)
+        self.atoms, self.unit = atoms, unit_atoms(atoms).astype(np.float32)
+        self.products = inner_products(atoms, atoms)
         self.table = np.empty((len(atoms) + CHUNK, len(atoms)), np.float32)
-        self.table[: len(atoms)] = -atoms.astype(np.float32) @ self.unit.T
+        inner_products(-atoms.astype(np.float32), self.unit, out=self.table[: len(atoms)])
 
     def start(self, signals: Signals) -> None:
         own = self.table[len(self.atoms) :][: len(signals)]
-        np.matmul(signals.back.astype(np.float32, copy=False), self.unit.T, out=own)
+        inner_products(signals.back.astype(np.float32, copy=False), self.unit, out=own)
 
     def next(self, rows: np.ndarray, chosen: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
         """The best atoms, their inner products with the chosen ones, and their energies."""
-        terms = np.vstack([chosen, len(self.atoms) + rows], dtype=np.int32)
-        scores = _combine(terms, np.vstack([weights, np.ones(len(rows))], dtype=np.float32), self.table)
-        best = np.abs(scores, out=scores).argmax(axis=1)
+        n, slots = len(rows), len(chosen) + 1
+        terms, factors = np.empty((n, slots), np.int32), np.ones((n, slots), np.float32)
+        terms.T[:-1], terms.T[-1], factors.T[:-1] = chosen, len(self.atoms) + rows, weights
+        best, starts = np.empty(n, np.intp), np.arange(0, slots * SEARCHED + 1, slots, dtype=np.int32)
+        for first in range(0, n, SEARCHED):
+            part, count = slice(first, first + SEARCHED), min(SEARCHED, n - first)
+            mix = csr_array((factors[part].ravel(), terms[part].ravel(), starts[: count + 1]), (count, len(self.table)))
+            scores = mix @ self.table
+            np.abs(scores, out=scores).argmax(axis=1, out=best[part])
         return best, self.products.take(chosen + best * len(self.atoms)), self.products.diagonal()[best]
 
 
@@ -84,7 +96,7 @@ class _MeasuredSearch:
             self.signals, self.rows, self.reach = self.signals[keep], rows, self.reach[keep]
         earlier = self.atoms.take(chosen.T, axis=0)
         residual = self.signals.back - seen(self.signals.gram, np.vecmat(weights.T.copy(), earlier))
-        scores = residual @ self.unit.T
+        scores = inner_products(residual, self.unit)
         scores *= self.reach
         best = np.abs(scores, out=scores).argmax(axis=1)
         atom = self.atoms.take(best, axis=0)
@@ -99,46 +111,41 @@ def _pursue_chunk(
     n, back = len(signals), signals.back
     tiny = ROUNDINGS * np.finfo(back.dtype).eps
     all_chosen, all_weights = np.zeros((most, n), np.int32), np.zeros((most, n), back.dtype)
-    chosen, weights, factor = all_chosen[:0], all_weights[:0], np.zeros((0, 0, n), back.dtype)
+    chosen, weights, factor = all_chosen.copy(), all_weights.copy(), np.zeros((0, 0, n), back.dtype)
     rows, going, least_gain = np.arange(n), np.ones(n, bool), tiny**2 * signals.energy
-    for step in range(1, most + 1):
-        best, overlaps, energy = search.next(rows, chosen, weights)
-        correlation = np.vecdot(back, search.atoms.take(best, axis=0)) - np.sum(overlaps * weights, axis=0)
-        within = np.einsum("ijn,jn->in", factor, overlaps)
-        novelty = energy - np.sum(within**2, axis=0)
+    for step in range(most):
+        chosen[step], overlaps, energy = search.next(rows, chosen[:step], weights[:step])
+        correlation = np.vecdot(back, search.atoms.take(chosen[step], axis=0))
+        correlation -= np.einsum("jn,jn->n", overlaps, weights[:step])
+        within = np.einsum("ijn,jn->in", factor[:step, :step], overlaps)
+        novelty = energy - np.einsum("jn,jn->n", within, within)
         going &= (novelty > tiny * energy) & (correlation**2 > least_gain * energy)
         inverse = going / np.sqrt(np.where(going, novelty, 1))
-        factor = _grown(factor, within, inverse)
+        factor = _extended(factor, within, inverse)
         gain = correlation * inverse
-        chosen, weights = np.vstack([chosen, best], dtype=np.int32), np.vstack([weights, 0 * gain])
-        weights += gain * factor[-1]
+        weights[: step + 1] += gain * factor[step, : step + 1]
         excess = excess - gain**2
-        going &= (excess > 0) & (step < most)
+        going &= (excess > 0) & (step + 1 < most)
         if np.count_nonzero(going) < COMPACT_BELOW * len(rows):
-            done, keep = np.flatnonzero(~going), np.flatnonzero(going)
-            all_chosen[:step, rows[done]], all_weights[:step, rows[done]] = chosen[:, done], weights[:, done]
+            filled, keep = slice(step + 1), np.flatnonzero(going)
+            all_chosen[filled, rows], all_weights[filled, rows] = chosen[filled], weights[filled]
             if not len(keep):
                 break
-            back = back[keep]
+            back, factor = back[keep], factor[filled, filled].take(keep, -1)
             rows, going, excess, least_gain = rows[keep], going[keep], excess[keep], least_gain[keep]
-            chosen, weights, factor = chosen.take(keep, -1), weights.take(keep, -1), factor.take(keep, -1)
+            chosen, weights = chosen.take(keep, -1), weights.take(keep, -1)
     return all_chosen.T, all_weights.T
 
 
-def _grown(factor: np.ndarray, within: np.ndarray, inverse: np.ndarray) -> np.ndarray:
+def _extended(factor: np.ndarray, within: np.ndarray, inverse: np.ndarray) -> np.ndarray:
     """The inverse Cholesky factor with one more row: the new orthonormal direction in terms of the atoms."""
-    slots = len(factor)
-    grown = np.empty((slots + 1, slots + 1, len(inverse)), factor.dtype)
-    grown[:-1, :-1], grown[:-1, -1], grown[-1, -1] = factor, 0, inverse
-    np.einsum("ijn,in->jn", factor, within * -inverse, out=grown[-1, :-1])
-    return grown
-
-
-def _combine(terms: np.ndarray, weights: np.ndarray, table: np.ndarray) -> np.ndarray:
-    """For each column of the (slots, n) terms, the weighted sum of those rows of the table."""
-    slots, n = terms.shape
-    starts = np.arange(0, slots * n + 1, slots, dtype=np.int32)
-    return csr_array((weights.T.ravel(), terms.T.ravel(), starts), shape=(n, len(table))) @ table
+    step = len(within)
+    if step == len(factor):
+        full, factor = factor, np.zeros((step + ROOM, step + ROOM, len(inverse)), factor.dtype)
+        factor[:step, :step] = full
+    np.einsum("ijn,in->jn", factor[:step, :step], within * -inverse, out=factor[step, :step])
+    factor[step, step] = inverse
+    return factor
 
 
 def unit_atoms(atoms: np.ndarray) -> np.ndarray:

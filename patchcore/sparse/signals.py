@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from patchcore.sparse.products import inner_products
+
 
 @dataclass(frozen=True, eq=False)
 class Signals:
@@ -73,7 +75,7 @@ def seen_energies(gram: np.ndarray | None, atoms: np.ndarray) -> np.ndarray:
         return np.vecdot(atoms, atoms)[:, None]
     pieces = atoms.reshape(len(atoms), gram.shape[1], -1)
     outer = pieces[:, :, :, None] * pieces[:, :, None, :]
-    energies = outer.reshape(len(atoms), -1) @ gram.reshape(len(gram), -1).T
+    energies = inner_products(outer.reshape(len(atoms), -1), gram.reshape(len(gram), -1))
     return np.abs(energies, out=energies)  # rounding may leave one just below 0
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg.lapack import dpptrf, dpptrs
 from scipy.sparse import csr_array
 
 from patchcore.sparse.pursuit import unit_atoms
@@ -26,10 +26,12 @@ def mod(signals: Signals, codes: csr_array, atoms: np.ndarray) -> np.ndarray:
     if not codes.nnz:
         return atoms
     normal = (codes.T @ codes).toarray().astype(np.float64)
-    factor = cho_factor(normal + DAMPING * normal.diagonal().mean() * np.eye(len(atoms)))
+    normal += DAMPING * normal.diagonal().mean() * np.eye(len(atoms))
+    # The packed Cholesky factor, since the usual one rounds differently on several threads.
+    factor, _ = dpptrf(len(atoms), normal[np.tril_indices(len(atoms))])
     residual = signals.back - seen(signals.gram, codes @ atoms)
     for _ in range(1 if signals.gram is None else MOD_STEPS):
-        step = cho_solve(factor, codes.T @ residual).astype(atoms.dtype, order="C")
+        step = dpptrs(len(atoms), factor, codes.T @ residual)[0].astype(atoms.dtype, order="C")
         change = codes @ step
         response = seen(signals.gram, change)
         if (curvature := np.vecdot(change, response).sum()) > 0:
@@ -55,7 +57,7 @@ def ksvd(signals: Signals, codes: csr_array, atoms: np.ndarray) -> np.ndarray:
         new /= np.linalg.norm(new)
         error += weights[:, None] * seen(gram, old[None])
         direction = seen(gram, new[None])
-        refitted = error @ new / (direction @ new + DAMPING)
+        refitted = np.vecdot(error, new) / (np.vecdot(direction, new) + DAMPING)
         residual[rows], atoms[atom] = error - refitted[:, None] * direction, new
     return atoms
 

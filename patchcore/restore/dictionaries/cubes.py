@@ -23,6 +23,7 @@ PLANS: dict[Effort, Plan] = {
     "normal": Plan(3, 6000, (1, 1), (1, 3)),
     "best": Plan(10, 8000, (1, 2), (1, 4)),
 }
+# Patches of 4×4 are no better, and cost twice as much.
 SIZE = 3
 N_ATOMS = 128
 # A weak map's errors are smaller too, by about this power of its strength.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from patchcore.progress import Callback, portion
-from patchcore.restore.dictionaries.overlap import average_patches
+from patchcore.restore.dictionaries.overlap import average_patches, without_preview
 from patchcore.restore.dictionaries.scene import Scene
 from patchcore.restore.dictionaries.training import JOINT_COMPONENTS, N_ATOMS, Display, train
 from patchcore.restore.problem import COLOUR_BANDS, PATCH, Estimate, Problem
@@ -17,27 +17,31 @@ GRIDS: dict[Effort, tuple[int, int]] = {"fast": (2, 2), "normal": (1, 4), "best"
 # Averaging overlapping patches removes some of the noise that each lets through, so the sampler can let
 # through a little more than it would for one patch alone.
 TEMPERING = 1.1
+# With more bands, patches are smaller, so that an atom keeps to about 150 values.
 COLOUR_PATCH = 7
 CUBE_PATCH = 4
+# For progress: learning costs as much as coding this many pixels, whatever the image's size.
+LEARNING_PIXELS = 400**2
 
 
 def denoise(problem: Problem, method: Method, progress: Callback) -> Estimate:
     """Restore a complete image, whose noise level is above 0."""
-    rng = np.random.default_rng(problem.seed)
+    rng, effort = np.random.default_rng(problem.seed), problem.effort
     scene, display = noisy_scene(problem, None, portion(progress, 0, 0.02))
-    noise = Noise(problem.sigma, inferred=problem.blind)
-    learned = _learning_share(scene)
-    learner = train(scene, method, noise, N_ATOMS, problem.effort, display, rng, portion(progress, 0.02, learned))
-    # What few atoms cannot code counts as noise to the sampler. A cube's own estimate rests on all its bands.
-    sigma = learner.sigma_trace[-1] if method == "bpfa" and problem.blind and not problem.is_cube else noise.sigma
-    noise = Noise(min(sigma, problem.sigma), TEMPERING)
-    coding = portion(progress, learned, 1)
-    image, variance = average_patches(scene, learner, noise, GRIDS[problem.effort], rng, coding)
+    learned = 0.02 + 0.9 * LEARNING_PIXELS / (LEARNING_PIXELS + np.prod(scene.corners))
+    start = Noise(problem.sigma, inferred=problem.blind)
+    learner = train(scene, method, start, N_ATOMS, effort, display, rng, portion(progress, 0.02, learned))
+    # A cube's own estimate rests on all its bands, and the sampler's on the few strongest maps.
+    inferred = method == "bpfa" and problem.blind and not problem.is_cube
+    sigma = learner.sigma_trace[-1] if inferred else problem.sigma
+    # The sampler counts as noise the texture that few atoms cannot code, which is better kept.
+    noise, coding = Noise(min(sigma, problem.sigma), TEMPERING), portion(progress, learned, 1)
+    coding = without_preview(coding) if problem.is_cube else coding
+    image, variance = average_patches(scene, learner, noise, GRIDS[effort], rng, coding)
     if variance is not None:
         variance += (noise.sigma / scene.size) ** 2  # of a patch's mean, which is not sampled
     if display.spectral is not None:
-        faint = np.moveaxis(display.spectral.maps[..., JOINT_COMPONENTS:, None], 2, 0)
-        image = np.dstack([image, *(_denoise_map(map_, noise, rng, portion(progress, 1, 1)) for map_ in faint)])
+        image = np.dstack([image, *_faint_maps(display.spectral.maps, noise, rng, portion(coding, 1, 1))])
     return Estimate(display.image(image), sigma, display.spread(variance), display.dictionary(learner))
 
 
@@ -50,11 +54,8 @@ def noisy_scene(problem: Problem, size: int | None, progress: Callback) -> tuple
     return scene, Display(scene.patch_shape, spectral)
 
 
-def _learning_share(scene: Scene) -> float:
-    """Learning costs about as much as coding 400² pixels, whatever the image's size."""
-    return max(0.03, 1 / (1 + scene.image[..., 0].size / 400**2))
-
-
-def _denoise_map(noisy: np.ndarray, noise: Noise, rng: np.random.Generator, progress: Callback) -> np.ndarray:
+def _faint_maps(maps: np.ndarray, noise: Noise, rng: np.random.Generator, progress: Callback) -> list[np.ndarray]:
+    """A cube's components beyond the strongest, each denoised alone on the DCT."""
     cosines = Pursuit(overcomplete_dct(PATCH, PATCH**2), None)
-    return average_patches(Scene(noisy, PATCH), cosines, noise, GRIDS["fast"], rng, progress)[0]
+    scenes = (Scene(maps[..., [index]], PATCH) for index in range(JOINT_COMPONENTS, maps.shape[2]))
+    return [average_patches(scene, cosines, noise, GRIDS["fast"], rng, progress)[0] for scene in scenes]

@@ -34,7 +34,9 @@ NOISY_PLANS: dict[Effort, Plan] = {
 }
 # From the contrast of strong edges down to a photograph's own grain.
 FIRST, LAST = Noise(0.09, 2.0), Noise(0.015, 2.0)
+# Real noise is sampled nearly at its own level, as in denoising.
 NOISY_TEMPERING = 1.2
+# Larger colour patches are no better, and cost more.
 COLOUR_PATCH = 6
 
 
@@ -78,16 +80,17 @@ def inpaint(problem: Problem, method: Method, progress: Callback) -> Estimate:
     plan, noises = _schedule(problem)
     rounds = portion(progress, 0.05, 0.95)
     image, variance = run_rounds(source.start, source.scene, learner, plan, noises, display, rng, rounds)
-    if problem.sigma == 0:
-        # What the atoms miss at the observed values, they miss beside them too.
+    if problem.sigma <= LAST.sigma:
+        # What the atoms miss at the observed values, beyond the noise, they miss beside them too.
         misfit = (problem.values - image) * source.observed
+        energy = np.square(misfit).sum(dtype=np.float64) / np.count_nonzero(source.observed)
+        misfit *= 1 - problem.sigma**2 / max(energy, problem.sigma**2, np.finfo(float).tiny)
         image += smooth_fill(misfit, source.observed, portion(progress, 0.95, 1))
     return Estimate(image, problem.sigma, display.spread(variance), display.dictionary(learner))
 
 
 def _schedule(problem: Problem) -> tuple[Plan, tuple[Noise, Noise]]:
     if problem.sigma <= LAST.sigma:
-        last = Noise(problem.sigma, NOISY_TEMPERING) if problem.sigma else LAST
-        return PLANS[problem.effort], (FIRST, last)
+        return PLANS[problem.effort], (FIRST, LAST)
     first = replace(FIRST, sigma=max(FIRST.sigma, 1.5 * problem.sigma))
     return NOISY_PLANS[problem.effort], (first, Noise(problem.sigma, NOISY_TEMPERING))

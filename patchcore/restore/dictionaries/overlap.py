@@ -1,5 +1,7 @@
 """From estimates of overlapping patches to one image, tile by tile."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from patchcore.patches.grid import fold_at
@@ -48,17 +50,26 @@ def average_patches(
             for term in _weighted_terms(scene, learner, noise, samples, (top + rows, left + columns), own)
         ]
 
+    image, parts = scene.image.copy(), tiles(scene.corners, TILE_PATCHES * stride)
     sums: list[np.ndarray] = []
-    for tile, pieces in map_tiles(work, tiles(scene.corners, TILE_PATCHES * stride), progress, Progress(0, STAGE)):
-        sums = sums or [np.zeros((*scene.image.shape[:2], piece.shape[2]), np.float32) for piece in pieces]
+    for tile, pieces in map_tiles(work, parts, progress, Progress(0, STAGE, image)):
+        sums = sums or [np.zeros((*image.shape[:2], piece.shape[2]), np.float32) for piece in pieces]
+        covered = tuple(slice(span.start, span.stop + scene.size - 1) for span in tile.core)
         for total, piece in zip(sums, pieces, strict=True):
-            total[tile.core[0].start :, tile.core[1].start :][: piece.shape[0], : piece.shape[1]] += piece
+            total[covered] += piece
+        image[covered] = scene.image[covered] + _mean(sums[1][covered], sums[0][covered])
     weight, change, *squares = sums
-    np.maximum(weight, np.finfo(np.float32).tiny, out=weight)  # where no patch was wanted, nothing changes
-    change /= weight
-    variance = np.maximum(squares[0] / weight - change**2, 0) if squares else None
-    change += scene.image
-    return change, variance
+    return image, np.maximum(_mean(squares[0], weight) - _mean(change, weight) ** 2, 0) if squares else None
+
+
+def without_preview(progress: Callback) -> Callback:
+    """The callback for a scene that is not the picture itself."""
+    return lambda report: progress(replace(report, preview=None))
+
+
+def _mean(total: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """0 where no patch was wanted."""
+    return total / np.maximum(weight, np.finfo(np.float32).tiny)
 
 
 def _on_grid(length: int, stride: int, rng: np.random.Generator) -> np.ndarray:

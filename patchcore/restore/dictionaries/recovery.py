@@ -37,6 +37,7 @@ FEEDBACK = 0.92
 COLOUR_STRETCH = 2.0
 # A block's ΦᵀΦ takes 16 kB.
 MOST_BLOCKS = 2400
+# The blocks are few beside the overlapping patches, and soon have taught what they can.
 BLOCK_STEPS = 2
 
 

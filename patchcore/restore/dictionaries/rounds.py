@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from patchcore.progress import Callback, Progress, portion
-from patchcore.restore.dictionaries.overlap import STAGE, average_patches
+from patchcore.restore.dictionaries.overlap import STAGE, average_patches, without_preview
 from patchcore.restore.dictionaries.scene import Scene
 from patchcore.restore.dictionaries.training import Display
 from patchcore.sparse.learners import Noise, Pursuit
@@ -49,7 +49,8 @@ def run_rounds(
         step = portion(progress, (done - 1) / plan.rounds, done / plan.rounds)
         scene = scene_of(estimate, portion(step, 0, 0.1))
         learner.learn(scene.sample(plan.partition, rng), noise, MEMORY, rng)
+        coding = without_preview(portion(step, 0.1, 1))
         grid = plan.last_grid if done == plan.rounds else plan.grid
-        estimate, variance = average_patches(scene, learner, noise, grid, rng, portion(step, 0.1, 1))
+        estimate, variance = average_patches(scene, learner, noise, grid, rng, coding)
         step(Progress(1, STAGE, display.image(estimate), display.atoms(learner)))
     return estimate, variance

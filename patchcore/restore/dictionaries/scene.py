@@ -9,6 +9,8 @@ from patchcore.sparse.signals import Signals
 
 # Where nothing was measured, the last estimate stands in, and counts as this share of a measured value.
 ANCHOR = 0.1
+# Large patches, and a cube's ΦᵀΦ, come in smaller samples: at most this many numbers.
+SAMPLE_ENTRIES = 2**22
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +50,10 @@ class Scene:
         return Signals.weighted(values, gram, count), values
 
     def sample(self, count: int, rng: np.random.Generator) -> Signals:
-        """So many different patches at random, or all."""
+        """So many different patches at random, or all, or as many as memory allows."""
         height, width = self.corners
+        per_pixel = (self.image if self.precision is None else self.precision)[0, 0].size
+        count = min(count, SAMPLE_ENTRIES // (self.size**2 * per_pixel))
         places = rng.choice(height * width, min(count, height * width), replace=False, shuffle=False)
         return self.patches(*np.divmod(places, width))[0]
 
