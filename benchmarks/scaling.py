@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table
 from patchcore import denoise, inpaint, measure, recover
 from patchcore.restore.degrade import add_noise, make_mask
-from patchcore.restore.result import Method
+from patchcore.restore.result import Effort, Method
 
 MEGABYTE = 10**6
 # The operating systems disagree on the unit of ru_maxrss.
@@ -30,6 +30,7 @@ class Case:
     image: str
     shape: tuple[int, ...]
     observed_share: float = 0.2
+    effort: Effort = "normal"
 
 
 def run(case: Case, all_cores: bool) -> tuple[float, float]:
@@ -43,7 +44,7 @@ def run(case: Case, all_cores: bool) -> tuple[float, float]:
         work = partial(inpaint, image, make_mask(case.shape, "values", case.observed_share), case.method)
     else:
         work = partial(recover, measure(image), case.method)
-    _, seconds = (on_all_cores if all_cores else on_one_thread)(work)
+    _, seconds = (on_all_cores if all_cores else on_one_thread)(partial(work, effort=case.effort))
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * RSS_BYTES / MEGABYTE
 
 
@@ -71,12 +72,12 @@ def print_scaling(title: str, cases: Sequence[Case]) -> None:
 
 
 def main() -> None:
-    def colour(task: Literal["denoise", "inpaint", "recover"], *sides: int) -> list[Case]:
-        return [Case(task, "groups", "traffic.png", (side, side, 3)) for side in sides]
+    def colour(task: Literal["denoise", "inpaint", "recover"], effort: Effort, *sides: int) -> list[Case]:
+        return [Case(task, "groups", "traffic.png", (side, side, 3), effort=effort) for side in sides]
 
-    print_scaling("Gaussian groups: denoising against size", colour("denoise", 500, 1000, 2000))
-    print_scaling("Gaussian groups: inpainting against size", colour("inpaint", 500, 2000))
-    print_scaling("Gaussian groups: sensing against size", colour("recover", 256, 512))
+    print_scaling("Gaussian groups: denoising against size", colour("denoise", "normal", 500, 2000))
+    print_scaling("Gaussian groups: fast inpainting against size", colour("inpaint", "fast", 500, 2000))
+    print_scaling("Gaussian groups: fast sensing against size", colour("recover", "fast", 256, 512))
     cubes = [Case("inpaint", "groups", "urban.npy", shape, 0.02) for shape in ((100, 80, 162), (845, 512, 106))]
     print_scaling("Gaussian groups: inpainting cubes with 2% observed, against size", cubes)
 

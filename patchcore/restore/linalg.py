@@ -27,6 +27,15 @@ def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return result
 
 
+def covariance(rows: np.ndarray) -> np.ndarray:
+    """Of (n, d) rows, in float64. A few rows at a time, for the same reason and to spare memory."""
+    count, dimension = rows.shape
+    mean = rows.mean(axis=0, dtype=np.float64)
+    step = max(SERIAL_PRODUCT // dimension**2, dimension // 16, 1)  # pieces of very long rows are left to BLAS
+    pieces = (rows[first : first + step] - mean for first in range(0, count, step))
+    return sum((piece.T @ piece for piece in pieces), np.zeros((dimension, dimension))) / count
+
+
 def ridge_inverse(grams: np.ndarray, ridge: float) -> np.ndarray:
     """(G + ridge·I)⁻¹ for (batch, n, n) positive semidefinite matrices G, which it overwrites.
 

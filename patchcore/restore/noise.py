@@ -5,6 +5,7 @@ from scipy.ndimage import maximum_filter, uniform_filter
 
 from patchcore.patches.grid import extract
 from patchcore.restore.clipping import clipped_ends, quantum
+from patchcore.restore.linalg import covariance
 from patchcore.restore.problem import COLOUR_BANDS, PATCH
 from patchcore.restore.tiles import sample_tiles
 
@@ -80,9 +81,8 @@ def _from_patches(patches: np.ndarray) -> float:
 def _plateau(patches: np.ndarray) -> float:
     """The mean of the longest tail of eigenvalues that is no wider than noise makes it."""
     count, dimension = patches.shape
-    centred = patches - patches.mean(axis=0, dtype=np.float64)
     # eigvalsh would wake BLAS's threads for every column, which takes seconds on a busy machine.
-    eigenvalues = np.linalg.svdvals(centred.T @ centred / count)[::-1]
+    eigenvalues = np.linalg.svdvals(covariance(patches))[::-1]
     means = np.cumsum(eigenvalues) / np.arange(1, dimension + 1)
     edge = (1 + np.sqrt(dimension / count)) ** 2  # of the Marchenko-Pastur law
     return float(means[eigenvalues <= edge * means][-1])

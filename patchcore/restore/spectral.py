@@ -2,7 +2,6 @@
 
 from collections import deque
 from dataclasses import dataclass
-from math import isqrt
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -10,7 +9,7 @@ from scipy.sparse import csr_array
 
 from patchcore.progress import Callback, Progress, portion, silent
 from patchcore.restore.fill import laplacian, smooth_fill
-from patchcore.restore.linalg import conjugate_gradients, product, ridge_inverse
+from patchcore.restore.linalg import conjugate_gradients, covariance, product, ridge_inverse
 from patchcore.restore.problem import Problem
 from patchcore.restore.tiles import Tile, map_tiles, sample_tiles, tiles
 
@@ -64,7 +63,7 @@ def spectral_model(problem: Problem, progress: Callback = silent) -> SpectralMod
     fit to the observed values alone, with smooth and complete maps.
     """
     if problem.observed is None:
-        return _principal_components(problem.values, problem.sigma, progress)
+        return _principal_components(problem.values, problem.sigma)
     values, observed = problem.values, problem.observed
     seen = np.asarray(observed.any(axis=2))
     # The more values a pixel has, the more spectra they can tell apart.
@@ -101,18 +100,13 @@ def tile_side(rank: int) -> int:
     return 768 // rank
 
 
-def _principal_components(values: np.ndarray, sigma: float, progress: Callback) -> SpectralModel:
+def _principal_components(values: np.ndarray, sigma: float) -> SpectralModel:
     height, width, bands = values.shape
-    mean = values.mean(axis=(0, 1), dtype=np.float64)
-    scatter = np.zeros((bands, bands))
-    for tile in tiles(values.shape, isqrt(SAMPLE_ENTRIES // (4 * bands))):
-        centred = values[tile.core].reshape(-1, bands) - mean
-        scatter += centred.T @ centred
-        progress(Progress(0, STAGE))
-    _, variances, directions = np.linalg.svd(scatter / (height * width))
+    _, variances, directions = np.linalg.svd(covariance(values.reshape(-1, bands)))
     # Noise alone reaches the edge of the Marchenko-Pastur law.
     rank = max(LEAST_RANK, int(np.sum(variances > (sigma * (1 + np.sqrt(bands / (height * width)))) ** 2)))
-    spectra, mean = directions[:rank].astype(np.float32), mean.astype(np.float32)
+    spectra = directions[:rank].astype(np.float32)
+    mean = values.mean(axis=(0, 1), dtype=np.float64).astype(np.float32)
     return SpectralModel(mean, spectra, product(values, spectra.T) - spectra @ mean, np.full(bands, sigma, np.float32))
 
 
@@ -150,9 +144,9 @@ def _fit_spectra(data: _Data, rank: int, least_sigma: float, progress: Callback)
     noise = np.full(bands, max(least_sigma, NOISE_FLOORS[0]), np.float32)
     energies, counts = (data.values**2).sum(axis=0), data.observed.sum(axis=0).clip(1)
     for done, (floor, blur) in enumerate(zip(NOISE_FLOORS, BLURS, strict=True), 1):
-        covariance = _improve_maps(data, spectra, noise, maps, steps=6)
+        spread = _improve_maps(data, spectra, noise, maps, steps=6)
         flat = maps.reshape(-1, rank)
-        moments = data.observed.T @ (flat[:, :, None] * flat[:, None] + covariance).reshape(len(flat), -1)
+        moments = data.observed.T @ (flat[:, :, None] * flat[:, None] + spread).reshape(len(flat), -1)
         moments, pulls = moments.reshape(bands, rank, rank).astype(np.float64), data.values.T @ flat
         # The ridge settles a band of which the sample has too few values.
         blurred = gaussian_filter1d(moments, blur, axis=0) + floor**2 * np.eye(rank)
@@ -161,7 +155,7 @@ def _fit_spectra(data: _Data, rank: int, least_sigma: float, progress: Callback)
         variances += POOLED * (variances.mean() - variances)
         noise = (OPTIMISM * np.sqrt(variances)).clip(max(least_sigma, floor)).astype(np.float32)
         roughness = np.einsum("ijk,ijl->kl", maps, laplacian(maps), dtype=np.float64) / len(flat)
-        root = np.linalg.cholesky(roughness + NEIGHBOURS * covariance.mean(axis=0, dtype=np.float64))
+        root = np.linalg.cholesky(roughness + NEIGHBOURS * spread.mean(axis=0, dtype=np.float64))
         maps, spectra = maps @ np.linalg.inv(root).T.astype(np.float32), (fitted @ root).T.astype(np.float32)
         progress(Progress(done / ROUNDS, STAGE))
     return spectra, noise
@@ -170,7 +164,7 @@ def _fit_spectra(data: _Data, rank: int, least_sigma: float, progress: Callback)
 def _improve_maps(data: _Data, spectra: np.ndarray, noise: np.ndarray, maps: np.ndarray, steps: int) -> np.ndarray:
     """Move the maps towards their posterior mean. Returns each pixel's covariance given its neighbours."""
     grams = pixel_grams(data.observed, spectra / noise)
-    covariance = ridge_inverse(grams.copy(), NEIGHBOURS)
+    spread = ridge_inverse(grams.copy(), NEIGHBOURS)
 
     def times(matrices: np.ndarray, maps: np.ndarray) -> np.ndarray:
         return np.einsum("pij,pj->pi", matrices, maps.reshape(len(matrices), -1)).reshape(maps.shape)
@@ -179,5 +173,5 @@ def _improve_maps(data: _Data, spectra: np.ndarray, noise: np.ndarray, maps: np.
         return times(grams, maps) + laplacian(maps)
 
     residual = (data.values @ (spectra / noise**2).T).reshape(maps.shape) - apply(maps)
-    deque(conjugate_gradients(apply, maps, residual, steps, lambda part: times(covariance, part)), 0)
-    return covariance
+    deque(conjugate_gradients(apply, maps, residual, steps, lambda part: times(spread, part)), 0)
+    return spread

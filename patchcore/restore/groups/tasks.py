@@ -28,7 +28,7 @@ AVERAGED_STEPS = 3
 
 def denoise(problem: Problem, progress: Callback) -> Estimate:
     """Denoise the principal components of the bands, with groups found in the first."""
-    model = spectral_model(problem, portion(progress, 0, 0))
+    model = spectral_model(problem)
     chains = schedules.denoising(problem)
     total = sum(
         _run_passes(model, passes, portion(progress, index / len(chains), (index + 1) / len(chains)))
