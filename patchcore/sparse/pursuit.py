@@ -12,9 +12,7 @@ from patchcore.sparse.products import inner_products
 from patchcore.sparse.signals import Signals, seen, seen_energies
 
 # Enough signals to hide the interpreter's overhead, few enough that their correlations stay in the cache.
-CHUNK = 2048
-# Scores are made and searched for this many signals at a time, within the second-level cache.
-SEARCHED = 512
+CHUNK = 1024
 # Below this many roundings, a new direction or the gain from it is rounding error.
 ROUNDINGS = 100
 # Dropping finished signals copies their state, so it waits until only this share is still going.
@@ -69,12 +67,9 @@ class _CompleteSearch:
         n, slots = len(rows), len(chosen) + 1
         terms, factors = np.empty((n, slots), np.int32), np.ones((n, slots), np.float32)
         terms.T[:-1], terms.T[-1], factors.T[:-1] = chosen, len(self.atoms) + rows, weights
-        best, starts = np.empty(n, np.intp), np.arange(0, slots * SEARCHED + 1, slots, dtype=np.int32)
-        for first in range(0, n, SEARCHED):
-            part, count = slice(first, first + SEARCHED), min(SEARCHED, n - first)
-            mix = csr_array((factors[part].ravel(), terms[part].ravel(), starts[: count + 1]), (count, len(self.table)))
-            scores = mix @ self.table
-            np.abs(scores, out=scores).argmax(axis=1, out=best[part])
+        starts = np.arange(0, slots * n + 1, slots, dtype=np.int32)
+        scores = csr_array((factors.ravel(), terms.ravel(), starts), (n, len(self.table))) @ self.table
+        best = np.abs(scores, out=scores).argmax(axis=1)
         return best, self.products.take(chosen + best * len(self.atoms)), self.products.diagonal()[best]
 
 
