@@ -102,7 +102,8 @@ def inpainting(problem: Problem, observed: np.ndarray) -> Annealing:
     telling = TELLING_SHARE * (observed.size - np.count_nonzero(observed)) / bands
     plan = CUBE if problem.is_cube else COLOUR if bands > 1 else GRAY
     if np.count_nonzero(minimum_filter(empty, PATCH - 1)) > telling:
-        # A patch must reach from the middle of a hole to its rim.
+        # A patch must reach from the middle of a hole to its rim. With many bands it would outgrow a tile's memory.
+        plan = replace(plan, shrinkage=replace(plan.shrinkage, bands_together=COLOUR_BANDS))
         sizes = (20, plan.sizes[1] + 3)
         plan = replace(plan, steps=20, levels=(0.5, 0.02), sizes=sizes, members=(24, 32), stride=10, reach=16)
     elif problem.is_cube and np.count_nonzero(empty) > telling:

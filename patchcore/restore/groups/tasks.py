@@ -24,6 +24,8 @@ CHROMA_WEIGHT = 2.0
 RELAXATION = 1.75
 # The last steps use different groups, so their mean is better than any of them.
 AVERAGED_STEPS = 3
+# With this share observed, noise is the main fault, and the passes of denoising remove it better than ADMM.
+NEARLY_COMPLETE = 0.9
 
 
 def denoise(problem: Problem, progress: Callback) -> Estimate:
@@ -38,8 +40,25 @@ def denoise(problem: Problem, progress: Callback) -> Estimate:
 
 
 def inpaint(problem: Problem, progress: Callback) -> Estimate:
-    observed, start = problem.observed, portion(progress, 0, 0.1)
+    observed = problem.observed
     assert observed is not None
+    if not problem.sigma or observed.mean() < NEARLY_COMPLETE:
+        return Estimate(_fill(problem, observed, progress), problem.sigma)
+    filled = _fill(replace(problem, effort="fast"), observed, portion(progress, 0, 0.6))
+    np.copyto(filled, problem.values, where=observed)
+    return denoise(replace(problem, values=filled, observed=None), portion(progress, 0.6, 1))
+
+
+def recover(problem: SensingProblem, progress: Callback) -> Estimate:
+    model = _in_opponent_colours(problem.start, 0.0)
+    correct, plan = measured_blocks(problem, model), schedules.sensing(problem.start.shape[2], problem.effort)
+    maps = _anneal(model, correct, plan, None, progress)
+    correct(maps, plan.levels[1], portion(progress, 1, 1))
+    return Estimate(model.cube(maps), 0.0)
+
+
+def _fill(problem: Problem, observed: np.ndarray, progress: Callback) -> np.ndarray:
+    start = portion(progress, 0, 0.1)
     if problem.is_cube:
         model = _levelled(spectral_model(problem, start))
     else:
@@ -49,15 +68,7 @@ def inpaint(problem: Problem, progress: Callback) -> Estimate:
     maps = _anneal(model, correct, plan, wanted, portion(progress, 0.1, 1))
     if not problem.sigma:
         correct(maps, plan.levels[1], portion(progress, 1, 1))
-    return Estimate(model.cube(maps), problem.sigma)
-
-
-def recover(problem: SensingProblem, progress: Callback) -> Estimate:
-    model = _in_opponent_colours(problem.start, 0.0)
-    correct, plan = measured_blocks(problem, model), schedules.sensing(problem.start.shape[2], problem.effort)
-    maps = _anneal(model, correct, plan, None, progress)
-    correct(maps, plan.levels[1], portion(progress, 1, 1))
-    return Estimate(model.cube(maps), 0.0)
+    return model.cube(maps)
 
 
 def _run_passes(model: SpectralModel, passes: list[schedules.Pass], progress: Callback) -> np.ndarray:

@@ -96,6 +96,12 @@ def test_inpainting_beats_biharmonic(kind, share):
     assert psnr(brick, inpaint(brick, observed).image, 255) > psnr(brick, peer, 255) + 0.5
 
 
+def test_a_few_missing_pixels_hardly_change_the_denoising_of_the_rest():
+    noisy, observed = add_noise(COLOUR, 25), make_mask(COLOUR.shape, "blocks", 0.95)
+    whole, holed = ((denoise(noisy, observed=mask).image - COLOUR)[observed].std() for mask in (None, observed))
+    assert holed < 1.04 * whole
+
+
 def test_blind_inpainting_removes_noise_from_the_observed_pixels_too():
     observed = make_mask(GRAY.shape, "pixels", 0.5)
     result = inpaint(add_noise(GRAY, 20), observed)
