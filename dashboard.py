@@ -18,6 +18,7 @@ def main() -> None:
     pages = [st.Page(folder / f"{name}.py", title=name, default=name == "Select") for name in EXPLORE + RESTORE]
     st.session_state.select_page = pages[0]
     page = st.navigation(pages, position="top")
+    st.session_state.update(arrived=st.session_state.get("page") != page.title, page=page.title)
     st.set_page_config(f"{page.title} · Patchscope", "🔬", layout="wide")
     with st.sidebar.container():
         found = images.choose()

@@ -21,6 +21,7 @@ with beside:
     if len(gaussians) - 1 < asked:
         st.caption(f"Of the {asked} Gaussians asked for, {len(gaussians) - 1} kept patches of their own.")
 
+widgets.let_paint()
 widgets.show(group.strip("The seed and its ten closest", e.group, e.group.patches[:11], 11, 1100))
 for start in range(0, len(gaussians), 3):
     for column, gaussian in zip(st.columns(3), gaussians[start:], strict=False):

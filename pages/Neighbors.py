@@ -26,6 +26,7 @@ with patches:
     widgets.title(mosaic.title)
     widgets.clickable(mosaic.pixels, "mosaic", pick, lossless=True)
     st.caption(f"{mosaic.caption} Click one to find it, or to make it the seed.")
+widgets.let_paint()
 with beside:
     if picked is not None:
         selection.panel(e, np.array([picked]))

@@ -31,6 +31,7 @@ if available:
         components = sorted(chosen) or normality.first_components(e)
         with pictures:
             widgets.show(normality.histograms(e, components))
+            widgets.let_paint()
             widgets.show(normality.quantile_plots(e, components))
     widgets.table(normality.table(e, components))
     brushed = st.selectbox(

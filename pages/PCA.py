@@ -54,6 +54,7 @@ with patches:
     with rebuilt:
         widgets.show(pca.rebuilt(e, min(count, rank)))
 
+widgets.let_paint()
 every = st.expander(f"All {rank} eigenpatches", key="every_eigenpatch", on_change="rerun")
 if every.open:
     with every:

@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from patchcore.box import Box
 from patchscope.figures import group
 from patchscope.samples import EXAMPLES, Example
 from patchscope.settings import DEFAULTS
@@ -14,35 +15,50 @@ def open_example(example: Example) -> None:
     st.session_state.update(DEFAULTS)
     images.switch_to(example.sample)
     images.move_to(example.at)
+    st.rerun()
 
 
-microscope, e = explorer.analysis()
-microscope.heading(e, group.headline(e), lambda e: [group.window(e.group), group.nearest(e.group, 23, 8)])
+def move(box: Box, across: float, down: float) -> None:
+    """A click redraws the point and this page alone: the rest of the sidebar would cost as much again."""
+    explorer.move_within(box, across, down)
+    st.rerun([images.POINT_CONTROLS, "select"])
 
-with st.container(horizontal=True, vertical_alignment="center", key="examples"):
-    st.markdown("Click the image, or try:", width="content")
-    for name, example in EXAMPLES.items():
-        st.button(name, on_click=open_example, args=(example,))
-    st.space("stretch")
-    mapped = st.toggle("Atlas", help="Colour each place by the dimension of its group.", **widgets.kept("atlas"))
 
-notices = [one.notice for one in EXAMPLES.values() if (one.sample, one.at) == (microscope.source.sample, e.at)]
-notice = st.container()
-if notices:
-    notice.info(notices[0])
+@st.fragment(key="select")
+def page() -> None:
+    microscope, e = explorer.analysis(move)
+    window, nearest = group.window(e.group), group.nearest(e.group, 23, 8)
+    microscope.heading(e, group.headline(e), lambda e: [window, nearest])
 
-whole, close = st.columns([8, 4], gap="medium")
-with whole:
-    picture = st.container()
-    overview = atlas.overlay(microscope, mapped)
-    with picture:
-        microscope.picker(overview, e, reserve=230 + 40 * mapped + 90 * len(notices))
-with close:
-    window = group.window(e.group)
-    move = partial(explorer.move_within, e.group.candidates.scene.window)
-    reserve = 480 + 90 * len(notices) + 130 * st.session_state.present
-    widgets.clickable(window.pixels, f"window-{microscope.source.digest}", move, lossless=True, reserve=reserve)
-    st.caption(f"The window; click it for an exact pick. {window.caption}")
-    widgets.show(group.nearest(e.group, 23, 8))
+    with st.container(horizontal=True, vertical_alignment="center", key="examples"):
+        st.markdown("Click the image, or try:", width="content")
+        for name, example in EXAMPLES.items():
+            st.button(name, on_click=open_example, args=(example,))
+        st.space("stretch")
+        mapped = st.toggle("Atlas", help="Colour each place by the dimension of its group.", **widgets.kept("atlas"))
 
-pins.side_by_side()
+    notices = [one.notice for one in EXAMPLES.values() if (one.sample, one.at) == (microscope.source.sample, e.at)]
+    notice = st.container()
+    if notices:
+        notice.info(notices[0])
+
+    whole, close = st.columns([8, 4], gap="medium")
+    # The browser has to fetch this one, so it is sent first.
+    above = close.container()
+    with close:
+        widgets.show(nearest)
+    with whole:
+        picture = st.container()
+        overview = atlas.overlay(microscope, mapped)
+        with picture:
+            microscope.picker(overview, e, move, reserve=230 + 40 * mapped + 90 * len(notices))
+    with above:
+        key, reserve = f"window-{microscope.source.digest}", 480 + 90 * len(notices) + 130 * st.session_state.present
+        exact = partial(move, e.group.candidates.scene.window)
+        widgets.clickable(window.pixels, key, exact, lossless=True, reserve=reserve)
+        st.caption(f"The window; click it for an exact pick. {window.caption}")
+
+    pins.side_by_side()
+
+
+page()

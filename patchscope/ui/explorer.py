@@ -21,6 +21,13 @@ from patchscope.source import Source, channels_note
 from patchscope.ui import downloads, images, pins, visitor, widgets
 
 
+Move = Callable[[Box, float, float], None]
+
+
+def move_within(box: Box, across: float, down: float) -> None:
+    images.move_to(widgets.pixel_at(box, across, down))
+
+
 @dataclass(frozen=True, eq=False)
 class Microscope:
     """The image, the point and the options, as the sidebar has them."""
@@ -67,7 +74,7 @@ class Microscope:
 
         return visitor.current().remember("exploration", self.key, analyse)
 
-    def picker(self, overview: Overview, e: Exploration | None, reserve: int = 260) -> None:
+    def picker(self, overview: Overview, e: Exploration | None, move: Move, reserve: int = 260) -> None:
         """The whole image, on which a click moves the point."""
         canvas = overview.canvas()
         window = Box.around(self.at, self.options.window, overview.box.shape)
@@ -75,9 +82,7 @@ class Microscope:
             canvas.outline(window, SKY)
         if e is not None:
             canvas.ringed(e.group.centers, RED, min(max(1.5, 0.6 * canvas.zoom), 3)).reference(e.group.centers[0])
-        widgets.clickable(
-            canvas.pixels, f"image-{self.source.digest}", partial(move_within, overview.box), reserve=reserve
-        )
+        widgets.clickable(canvas.pixels, f"image-{self.source.digest}", partial(move, overview.box), reserve=reserve)
 
     def heading(
         self, e: Exploration, sentence: str, figures: Callable[[Exploration], list[Figure]]
@@ -109,19 +114,15 @@ class Microscope:
         return answer
 
 
-def analysis() -> tuple[Microscope, Exploration]:
+def analysis(move: Move = move_within) -> tuple[Microscope, Exploration]:
     """Where there is none, the page says why, shows the image to click, and ends."""
     microscope = Microscope.from_sidebar()
     try:
         return microscope, microscope.explore()
     except InputError as error:
         st.warning(widgets.literal(str(error)))
-    microscope.picker(microscope.overview, None)
+    microscope.picker(microscope.overview, None, move)
     return st.stop()
-
-
-def move_within(box: Box, across: float, down: float) -> None:
-    images.move_to(widgets.pixel_at(box, across, down))
 
 
 def choose_axes(e: Exploration) -> list[int]:

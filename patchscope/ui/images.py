@@ -12,6 +12,8 @@ from patchscope.ui import visitor
 from patchscope.ui.widgets import kept, literal, place, place_text, uploader
 
 UPLOAD, RESTORED = "My upload", "My restored image"
+# A fragment, which a page can redraw without the rest of the sidebar.
+POINT_CONTROLS = "point"
 # Beyond this a restoration is a long wait, so the restoring pages start on a crop.
 LARGE_VALUES = 4_000_000
 
@@ -37,12 +39,19 @@ def choose() -> bool:
         st.multiselect(
             "Bands", range(source.bands), max_selections=3, placeholder="Automatic", help=help, **kept("bands")
         )
+    _point_controls(source)
+    return True
+
+
+@st.fragment(key=POINT_CONTROLS)
+def _point_controls(source: Source) -> None:
+    def typed() -> None:
+        move_to(point())
+        st.rerun()
+
     st.session_state.x, st.session_state.y = place("at") or source.home
     for column, key, edge in zip(st.columns(2), "xy", ("left", "top"), strict=True):
-        column.number_input(
-            key, 0, key=key, help=f"Pixels from the {edge}, counted from 0.", on_change=lambda: move_to(point())
-        )
-    return True
+        column.number_input(key, 0, key=key, help=f"Pixels from the {edge}, counted from 0.", on_change=typed)
 
 
 def current() -> Source:

@@ -1,6 +1,7 @@
 """Small pieces that every page uses: text, figures and clickable pictures."""
 
 import re
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ from patchscope.figures.raster import data_uri, png
 PLAIN_WORD = re.compile(r"\(?(?:[^\W_]|[×'’%-]|(?<=\d)[.,](?=\d))+\)?[.,:;]?")
 # Presenting, charts are this much taller and their text this much larger.
 PRESENTED = 1.35
+PAINT_SECONDS = 0.15
 
 
 def kept(key: str) -> dict[str, Any]:
@@ -43,6 +45,12 @@ def literal(text: str) -> str:
         return word if PLAIN_WORD.fullmatch(word) else f"{fence} {word} {fence}"
 
     return " ".join(map(shown, text.split()))
+
+
+def let_paint() -> None:
+    """On arriving at a page, hold the rest back for a moment: the browser would draw it all before showing any."""
+    if st.session_state.pop("arrived", False):
+        time.sleep(PAINT_SECONDS)
 
 
 def headline(sentence: str) -> None:
