@@ -6,8 +6,8 @@ from functools import partial
 import bm3d
 import numpy as np
 
-from benchmarks.groups_images import colour_sets, gray_sets
 from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table
+from benchmarks.image_sets import colour_sets, gray_sets
 from patchcore import denoise
 from patchcore.restore.degrade import add_noise
 from patchcore.restore.quality import psnr
@@ -67,7 +67,3 @@ def main() -> None:
     print_table("Gaussian groups: denoising colour images of 256²", header, rows(colour_sets()))
     header = ["Cube", "PSNR", "Inferred / true σ", "CPU s", "Wall s, all cores"]
     print_table("Gaussian groups: blind denoising of cubes, σ = 10% of the peak", header, cube_rows())
-
-
-if __name__ == "__main__":
-    main()

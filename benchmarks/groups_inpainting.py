@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from skimage.restoration import inpaint_biharmonic
 
-from benchmarks.groups_images import gray, gray_sets
 from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table
+from benchmarks.image_sets import gray, gray_sets
 from patchcore import inpaint, measure, recover
 from patchcore.restore.degrade import MaskKind, make_mask
 from patchcore.restore.quality import psnr, relative_error
@@ -102,7 +102,3 @@ def main() -> None:
     print_table("Gaussian groups: inpainting cubes", header, cube_rows())
     header = ["Image", "Relative error at 12 / 20 / 32 measurements a block", "CPU s at 20"]
     print_table("Gaussian groups: compressive sensing", header, sensing_rows())
-
-
-if __name__ == "__main__":
-    main()

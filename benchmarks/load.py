@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
 import psutil
@@ -35,7 +36,7 @@ class Guest:
 
     @classmethod
     def arrive(cls, browser: Browser, url: str, path: Path) -> "Guest":
-        tab = Tab(browser, f"{url}/?image=My+upload&centers=All&crop=256")
+        tab = Tab(browser, f"{url}/?image=My+upload&centers=All")
         tab.page.set_default_timeout(PATIENCE)
         tab.upload(path)
         return cls(tab, patchcore.Specimen.of(read_image(path).pixels))
@@ -49,6 +50,7 @@ class Guest:
 
     def start_job(self, noise: int) -> None:
         self.tab.visit("Denoise")
+        self.tab.sidebar.get_by_role("radio", name="256").click()
         self.tab.sidebar.get_by_role("slider", name="Noise").press("ArrowRight")
         expect(self.tab.headline).to_contain_text(f"σ = {noise} ", timeout=PATIENCE)
         self.tab.page.get_by_role("button", name="Denoise", exact=True).click()
@@ -56,7 +58,8 @@ class Guest:
     def check_job(self, noise: int, recompute: bool) -> None:
         expected, image = "dB", self.specimen.pixels
         if recompute:
-            crop = image[Box.fitted((image.shape[1] // 2, len(image) // 2), 256, image.shape).slices]
+            x, y = map(int, parse_qs(urlsplit(self.tab.page.url).query)["crop_at"][0].split("-"))
+            crop = image[Box.fitted((x, y), 256, image.shape).slices]
             restored = patchcore.denoise(patchcore.add_noise(crop, noise)).image.clip(0, 255)
             expected = f"{patchcore.psnr(crop, restored, 255):.2f} dB"
         expect(self.tab.headline).to_contain_text(expected, timeout=PATIENCE)

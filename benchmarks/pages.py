@@ -21,7 +21,9 @@ window.fresh = query => [...document.querySelectorAll(query)].find(found => !fou
 window.headline = () => fresh('[data-testid=stMain] h3')?.textContent ?? '';
 window.loaded = image => image?.complete && image.naturalWidth ? image.src : '';
 window.picture = key => loaded(fresh(`[class*=st-key-${key}] iframe`)?.contentDocument?.querySelector('img'));
-window.state = () => [headline(), picture('image-'), picture('window-'), loaded(fresh('img[alt^="The seed and"]'))];
+window.dot = image => image && getComputedStyle(image, '::after').inset;
+window.mark = () => dot(fresh('[class*=st-key-image-]'));
+window.state = () => [headline(), mark(), picture('window-'), loaded(fresh('img[alt^="The seed and"]'))];
 """
 SHOWN = {
     "Neighbors": "/neighbours/.test(headline()) && picture('mosaic')",
@@ -45,7 +47,7 @@ def since_click(tab: Tab, condition: str) -> float:
 
 
 def repaint(tab: Tab, click: Callable[[], None]) -> float:
-    """Milliseconds until the headline and every picture of Select are new."""
+    """Milliseconds until the headline, the seed's mark and both small pictures of Select are new."""
     tab.page.evaluate("window.before = state()")
     click()
     elapsed = since_click(tab, "state().every((now, index) => !before[index] || (now && now != before[index]))")

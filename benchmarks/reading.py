@@ -99,7 +99,3 @@ def main() -> None:
         title = "Reading a 320 × 320 × 200 cube (only Patchscope reorders it to bands last in memory)"
         print_table(title, header, rows(cubes(folder), read_image))
         print_table("Refusing 81 megapixels, against a header read", header, rows(oversized(folder), refuse))
-
-
-if __name__ == "__main__":
-    main()

@@ -80,7 +80,3 @@ def main() -> None:
     print_scaling("Gaussian groups: fast sensing against size", colour("recover", "fast", 256, 512))
     cubes = [Case("inpaint", "groups", "urban.npy", shape, 0.02) for shape in ((100, 80, 162), (845, 512, 106))]
     print_scaling("Gaussian groups: inpainting cubes with 2% observed, against size", cubes)
-
-
-if __name__ == "__main__":
-    main()

@@ -16,7 +16,6 @@ from patchcore.patches.candidates import Scene, candidates_of
 from patchcore.patches.group import find_group
 from patchcore.patches.specimen import Specimen
 from patchcore.progress import Callback, Progress, silent
-from patchcore.threads import ordered_map
 
 # The windows of a block of places overlap, so their patches are sampled once, up to this many values.
 BLOCK_VALUES = 8_000_000
@@ -49,9 +48,8 @@ def map_dimensions(
     side = _places_per_side(settings, channels, step)
     blocks = list(product(*([slice(i, i + side) for i in range(0, len(axis), side)] for axis in (y, x))))
     dimensions = np.full((len(y), len(x)), np.nan)
-    results = ordered_map(partial(_block, specimen, settings), ((x[columns], y[rows]) for rows, columns in blocks))
-    for done, (block, found) in enumerate(zip(blocks, results, strict=True), 1):
-        dimensions[block] = found
+    for done, (rows, columns) in enumerate(blocks, 1):
+        dimensions[rows, columns] = _block(specimen, settings, x[columns].tolist(), y[rows].tolist())
         progress(Progress(done / len(blocks), "Mapping dimensions", dimensions))
     return Atlas(dimensions, x, y, step)
 
@@ -63,8 +61,7 @@ def _places_per_side(options: Options, channels: int, step: int) -> int:
     return int(np.clip((pixels - options.window) // step, 1, 6))
 
 
-def _block(specimen: Specimen, options: Options, places: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-    x, y = (axis.tolist() for axis in places)
+def _block(specimen: Specimen, options: Options, x: list[int], y: list[int]) -> np.ndarray:
     window_at = partial(Box.around, side=options.window, shape=specimen.pixels.shape)
     union = Box(*window_at((x[0], y[0]))[:2], *window_at((x[-1], y[-1]))[2:])
     shared = candidates_of(Scene.of(specimen, union, options), options)

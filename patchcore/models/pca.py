@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh
 
 EFFECTIVE_SHARE = 0.95
 # Below this share of the largest eigenvalue, a direction is the eigensolver's rounding.
@@ -70,15 +69,6 @@ def fit_pca(patches: np.ndarray, weights: np.ndarray | None = None, resolution: 
 def effective_dimension(patches: np.ndarray, resolution: float = 0.0) -> int:
     """`fit_pca(patches).dimension`, at a third of the cost: without the eigenvectors."""
     return _holding_most(_real(np.linalg.eigvalsh(_smaller_product(_centered(patches, None)[1])), resolution))
-
-
-def leading_scores(patches: np.ndarray, count: int, resolution: float = 0.0) -> np.ndarray:
-    """The first `count` columns of `fit_pca(patches).project(patches)`, each up to a factor, at half the cost."""
-    centered = _centered(patches, None)[1]
-    product = _smaller_product(centered)
-    variances, vectors = eigh(product, subset_by_index=(max(len(product) - count, 0), len(product) - 1))
-    vectors = vectors[:, ::-1][:, : len(_real(variances, resolution))]
-    return vectors if len(centered) < centered.shape[1] else centered @ vectors
 
 
 def _centered(patches: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import fft
 
 from patchcore.models.normality import anderson_darling, standardized
-from patchcore.models.pca import leading_scores
+from patchcore.models.pca import fit_pca
 from patchcore.patches.candidates import Scene, candidates_of
 from patchcore.patches.group import LEAST_PATCHES, Group, find_group
 from patchcore.progress import Callback, Progress, silent
@@ -112,7 +112,7 @@ def _same_selection(scene: Scene, group: Group, at: tuple[int, int]) -> Group | 
 
 
 def _departure(group: Group) -> float | None:
-    scores = leading_scores(group.patches, TESTED_COMPONENTS, group.resolution)
+    scores = group.patches @ fit_pca(group.patches, resolution=group.resolution).components[:TESTED_COMPONENTS].T
     if len(group) < LEAST_PATCHES or scores.size == 0:
         return None
     return float(anderson_darling(standardized(scores)).mean())

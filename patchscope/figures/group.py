@@ -47,8 +47,8 @@ def dot_radius(canvas: Canvas) -> float:
 
 
 def window(group: Group) -> Plate:
-    canvas = faded_canvas(group)
-    canvas.dots(group.candidates.centers, "black", 0.22 * canvas.zoom)
+    canvas = faded_canvas(group, 400)
+    canvas.dots(group.candidates.centers, "black", 0.25 * canvas.zoom)
     canvas.dots(group.centers, RED, dot_radius(canvas)).reference(group.centers[0])
     return Plate("The window", canvas.pixels, "Blue: the seed. Red: its neighbours. Black: other eligible centres.")
 

@@ -14,12 +14,11 @@ from patchcore.patches.candidates import Candidates, extract_candidates
 from patchscope import budget
 from patchscope.exports import python, report, tables
 from patchscope.exports.pictures import pictures_zip
-from patchscope.figures.figure import RED, SKY, Figure
+from patchscope.figures.figure import Figure
 from patchscope.figures.views import Overview, specimen_colours
 from patchscope.settings import SETTINGS
 from patchscope.source import Source, channels_note
 from patchscope.ui import downloads, images, pins, visitor, widgets
-
 
 Move = Callable[[Box, float, float], None]
 
@@ -76,13 +75,9 @@ class Microscope:
 
     def picker(self, overview: Overview, e: Exploration | None, move: Move, reserve: int = 260) -> None:
         """The whole image, on which a click moves the point."""
-        canvas = overview.canvas()
-        window = Box.around(self.at, self.options.window, overview.box.shape)
-        if min(window.shape) > 0:
-            canvas.outline(window, SKY)
-        if e is not None:
-            canvas.ringed(e.group.centers, RED, min(max(1.5, 0.6 * canvas.zoom), 3)).reference(e.group.centers[0])
-        widgets.clickable(canvas.pixels, f"image-{self.source.digest}", partial(move, overview.box), reserve=reserve)
+        key, window = f"image-{self.source.digest}", Box.around(self.at, self.options.window, overview.box.shape)
+        widgets.mark(key, overview.box, window, None if e is None else e.group.centers[0])
+        widgets.clickable(overview.pixels, key, partial(move, overview.box), reserve=reserve)
 
     def heading(
         self, e: Exploration, sentence: str, figures: Callable[[Exploration], list[Figure]]

@@ -130,7 +130,8 @@ def clickable(
 
     ratio = pixels.shape[1] / pixels.shape[0]
     widest = f"calc(max(20rem, 100vh - {reserve}px) * {ratio})"
-    st.html(f"<style>.st-key-{key} iframe {{ aspect-ratio: {ratio}; max-width: {widest} }}</style>")
+    rules = f".st-key-{key} {{ max-width: {widest} }} .st-key-{key} iframe {{ aspect-ratio: {ratio} }}"
+    st.html(f"<style>{rules}</style>")
     streamlit_image_coordinates(
         pixels,
         width="stretch",
@@ -142,6 +143,17 @@ def clickable(
         png_compression_level=1,
         jpeg_quality=88,
     )
+
+
+def mark(key: str, shown: Box, window: Box, seed: np.ndarray | None) -> None:
+    """Lay a window and a seed over a clickable picture of `shown`. The picture itself then need not be sent again."""
+    size = np.array(shown.shape[::-1]) / 100
+    (left, top), (width, height) = window[:2] / size, window.shape[::-1] / size
+    rules = f".st-key-{key}::before {{ content: ''; left: {left}%; top: {top}%; width: {width}%; height: {height}% }}"
+    if seed is not None:
+        x, y = (seed + 0.5) / size
+        rules += f".st-key-{key}::after {{ content: ''; left: {x}%; top: {y}% }}"
+    st.html(f"<style>{rules}</style>")
 
 
 def pixel_at(box: Box, across: float, down: float) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from sklearn.decomposition import PCA
 from statsmodels.stats.diagnostic import normal_ad
 
 from patchcore.models.normality import assess_normality
-from patchcore.models.pca import effective_dimension, fit_pca, leading_scores
+from patchcore.models.pca import effective_dimension, fit_pca
 
 
 def cloud(n, d):
@@ -23,8 +23,6 @@ def test_pca_is_scikit_learns_without_the_null_directions(n, d):
     assert pca.dimension == effective_dimension(patches) == PCA(0.95, svd_solver="full").fit(patches).n_components_
     np.testing.assert_allclose(pca.rebuild(patches[0], rank), patches[0], rtol=1e-10)
     np.testing.assert_allclose(pca.rebuild(patches[0], 0), patches.mean(axis=0))
-    correlations = np.corrcoef(leading_scores(patches, 9).T, oracle.transform(patches)[:, :9].T)
-    np.testing.assert_allclose(np.abs(correlations.diagonal(9)), 1)
 
 
 def test_weights_count_patches():

@@ -1,4 +1,4 @@
-"""The images on which Gaussian groups are measured: those that set its schedules, and others."""
+"""The images on which restoration is measured: those that the methods were tuned on, and others."""
 
 import numpy as np
 from skimage import data
