@@ -55,9 +55,10 @@ overview = remember(
 if learned is None:
     with st.container(horizontal=True):
         widgets.headline(f"Learn up to {n_atoms} atoms, of which a few at a time add up to any patch of this image.")
-        if job is None or job.keys != [key]:
+        if (job is None or job.keys != [key]) and st.button("Learn", type="primary"):
             step = partial(patchcore.learn_dictionary, picture.pixels, observed=picture.observed, **settings)
-            st.button("Learn", type="primary", on_click=work.start, args=(PAGE, {key: step}))
+            work.start(PAGE, {key: step})
+            st.rerun()
     region.note(source, box)
     work.watch(PAGE, job, [key], workbench.show_preview)
     widgets.clickable(overview.pixels, f"region-{source.digest}", partial(explorer.move_within, box))

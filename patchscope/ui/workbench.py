@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import partial
-from typing import get_args
+from typing import Any, get_args
 
 import streamlit as st
 
@@ -73,11 +73,13 @@ class Workbench:
         """Those that are finished."""
         return {name: found for name, recipe in recipes.items() if (found := work.result(self.key(recipe)))}
 
-    def button(self, label: str, recipes: Iterable[Recipe], **more: object) -> None:
+    def button(self, label: str, recipes: Iterable[Recipe], **more: Any) -> None:
         missing = [recipe for recipe in recipes if work.result(self.key(recipe)) is None]
         underway = self.job is not None and all(self.key(recipe) in self.job.keys for recipe in missing)
-        if missing and not underway:
-            st.button(label, on_click=self._start, args=(missing,), **more)  # type: ignore[arg-type]
+        # Not a callback, which would start the settings from before a change that came with the click.
+        if missing and not underway and st.button(label, **more):
+            self._start(missing)
+            st.rerun()
 
     def heading(
         self, invitation: str, label: str, *, more: Iterable[Recipe] = (), charts: Iterable[Figure] = ()

@@ -25,6 +25,11 @@ def test_a_result_is_shown_only_under_its_own_image_and_settings(app):
     assert app.upload("photo.npy", PHOTO[::-1]).headline.startswith("Experiment")
 
 
+def test_a_change_that_arrives_with_the_click_is_what_runs(app):
+    app.upload("photo.npy", PHOTO).visit("Denoise").slider(key="noise").set_value(51)
+    assert "from 14.0 dB to" in app.work("Denoise").headline
+
+
 def test_the_slides_experiment_shows_the_collapse_under_a_wrong_sigma(app):
     app.upload("photo.npy", PHOTO).visit("Denoise").set(effort="fast").work("Run the slides' experiment")
     wrong, true, blind = (float(cell.split()[0]) for cell in app.table[0].value.iloc[2, 1:4])
