@@ -60,7 +60,7 @@ def gaussian_density(x: np.ndarray, variance: float) -> np.ndarray:
 
 
 def _p_values(statistics: np.ndarray, n: int) -> np.ndarray:
-    """D'Agostino and Stephens (1986), Table 4.9. The fit is not meant for A² beyond 13, where p < 1e-30."""
+    """D'Agostino and Stephens (1986). The fit is not meant for A² beyond 13, where p < 1e-30."""
     a = np.minimum(statistics * (1 + 0.75 / n + 2.25 / n**2), 13)
     return np.select(
         [a < 0.2, a < 0.34, a < 0.6],
