@@ -6,7 +6,7 @@ import streamlit as st
 from threadpoolctl import threadpool_limits
 
 from patchcore import InputError
-from patchscope.ui import images, options, presentation
+from patchscope.ui import housekeeping, images, options, presentation
 from patchscope.ui.widgets import literal
 
 EXPLORE = ["Select", "Neighbors", "PCA", "Mixture", "Normality"]
@@ -40,4 +40,4 @@ def main() -> None:
 # A click's matrices are small: more BLAS threads would only spin, and slow the other visitors.
 threadpool_limits(1, "blas")
 # Given as a function, so that a link straight to a page also passes through `main`.
-app = st.App(main)
+app = st.App(main, lifespan=housekeeping.lifespan)

@@ -25,7 +25,7 @@ from patchscope.figures.group import headline
 MEGAPIXELS = np.geomspace(0.3, 12, 10)
 SECONDS = 300
 # How long the server keeps a closed session, shortened so that the release shows in this run.
-GRACE = 10
+GRACE = 20
 PATIENCE = 120_000
 
 
@@ -104,7 +104,7 @@ def rounds(guests: list[Guest], gauge: Gauge) -> Iterator[list[object]]:
             break
     for guest in guests:
         guest.tab.page.context.close()
-    time.sleep(GRACE + 15)
+    time.sleep(GRACE + 10)
     yield ["All have left", "", "", gauge.read()[0], ""]
 
 

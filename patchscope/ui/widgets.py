@@ -130,7 +130,7 @@ def clickable(
 
     ratio = pixels.shape[1] / pixels.shape[0]
     widest = f"calc(max(20rem, 100vh - {reserve}px) * {ratio})"
-    rules = f".st-key-{key} {{ max-width: {widest} }} .st-key-{key} iframe {{ aspect-ratio: {ratio} }}"
+    rules = f".st-key-{key} {{ max-width: {widest}; line-height: 0 }} .st-key-{key} iframe {{ aspect-ratio: {ratio} }}"
     st.html(f"<style>{rules}</style>")
     streamlit_image_coordinates(
         pixels,

@@ -8,7 +8,8 @@ import pytest
 import patchcore
 from patchscope.jobs.queue import CRASHED, Job, JobQueue
 from patchscope.jobs.results import Results
-from patchscope.ui.visitor import ABANDONED_SECONDS, Visitor, sweep
+from patchscope.ui.housekeeping import ABANDONED_SECONDS, sweep
+from patchscope.ui.visitor import Visitor
 
 NOISE = np.random.default_rng(0).normal(size=(2000, 2000)).astype(np.float32)
 LONG = {"long": partial(patchcore.map_dimensions, NOISE, 2)}
@@ -62,7 +63,7 @@ def test_who_leaves_loses_first_the_jobs_and_then_the_data():
     sweep(visitors, lambda session: session == "here", grace=120)
     assert gone.jobs["page"].ended.is_set()
     assert gone.results.get("key") is NOISE
-    sweep(visitors, lambda session: session == "here", grace=ABANDONED_SECONDS)
+    assert sweep(visitors, lambda session: session == "here", grace=ABANDONED_SECONDS) == ["gone"]
     assert list(visitors) == ["here"]
     assert gone.results.get("key") is None
     assert not here.jobs["page"].ended.is_set()
