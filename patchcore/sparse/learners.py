@@ -103,7 +103,7 @@ class BetaProcess(Pursuit):
 
     def estimate(self, signals: Signals, noise: Noise, samples: int, rng: np.random.Generator) -> Coded:
         codes, model = self._start(signals, noise)
-        total, squares, lengths = np.zeros_like(signals.back), np.zeros_like(signals.back), 0
+        total, squares, lengths = np.zeros_like(signals.back), np.zeros_like(signals.back), np.zeros(len(signals))
         for _ in range(samples):
             codes = draw_codes(signals, codes, model, rng)
             sample = codes @ model.atoms
@@ -111,7 +111,7 @@ class BetaProcess(Pursuit):
             squares += np.square(sample, out=sample)
             lengths += np.diff(codes.indptr)
         total /= samples
-        return Coded(total, squares / samples - total**2, np.divide(lengths, samples))
+        return Coded(total, squares / samples - total**2, lengths / samples)
 
     def _is_time_to_prune(self, noise: Noise) -> bool:
         """Under a tempered σ atoms seem more uncertain than they are, and useful ones would go."""

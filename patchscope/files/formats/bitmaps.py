@@ -61,7 +61,7 @@ def read_netpbm(stream: BinaryIO, variable: str | None) -> Decoded:
     header = f"{magic} {image.width * bands} {image.height} {np.iinfo(dtype).max}\n"
     stream.seek(offset)
     samples = np.asarray(PpmImageFile(BytesIO(header.encode() + stream.read())), dtype)
-    if samples.max() > peak:
+    if int(samples.max()) > peak:
         raise InputError(f"It has values above its header's maximum of {peak}. Export it again.")
     return Decoded(samples.reshape(image.height, image.width, bands), colour=bands == 3, peak=peak)
 
