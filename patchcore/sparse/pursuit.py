@@ -11,8 +11,10 @@ from scipy.sparse import csr_array
 from patchcore.sparse.products import inner_products
 from patchcore.sparse.signals import Signals, seen, seen_energies
 
-# Enough signals to hide the interpreter's overhead, few enough that their correlations stay in the cache.
-CHUNK = 1024
+# A chunk has this many correlations: enough to hide the interpreter's overhead, few enough to stay in the cache.
+CORRELATIONS = 2**20
+# It is smaller where each signal has a Gram matrix, or where long codes need large factors.
+MEASURED_CHUNK, FACTOR_ENTRIES = 1024, 2**22
 # Below this many roundings, a new direction or the gain from it is rounding error.
 ROUNDINGS = 100
 # Dropping finished signals copies their state, so it waits until only this share is still going.
@@ -31,9 +33,11 @@ def pursue(signals: Signals, atoms: np.ndarray, most: int, tolerance: np.ndarray
     weights = np.zeros((len(signals), most), signals.back.dtype)
     excess = signals.energy - tolerance
     unfinished = np.flatnonzero(excess > 0)
-    search = _CompleteSearch(atoms) if signals.gram is None else _MeasuredSearch(atoms)
-    for start in range(0, len(unfinished), CHUNK):
-        rows = unfinished[start : start + CHUNK]
+    fitting = min(CORRELATIONS // len(atoms), FACTOR_ENTRIES // most**2, len(unfinished))
+    chunk = max(1, fitting if signals.gram is None else min(fitting, MEASURED_CHUNK))
+    search = _CompleteSearch(atoms, chunk) if signals.gram is None else _MeasuredSearch(atoms)
+    for start in range(0, len(unfinished), chunk):
+        rows = unfinished[start : start + chunk]
         chosen[rows], weights[rows] = _pursue_chunk(signals[rows], search, most, excess[rows])
     return as_codes(chosen, weights, weights != 0, len(atoms))
 
@@ -52,10 +56,10 @@ class _CompleteSearch:
     with a table that holds both. Single precision is enough to choose.
     """
 
-    def __init__(self, atoms: np.ndarray) -> None:
+    def __init__(self, atoms: np.ndarray, chunk: int) -> None:
         self.atoms, self.unit = atoms, unit_atoms(atoms).astype(np.float32)
         self.products = inner_products(atoms, atoms)
-        self.table = np.empty((len(atoms) + CHUNK, len(atoms)), np.float32)
+        self.table = np.empty((len(atoms) + chunk, len(atoms)), np.float32)
         inner_products(-atoms.astype(np.float32), self.unit, out=self.table[: len(atoms)])
 
     def start(self, signals: Signals) -> None:
@@ -69,7 +73,7 @@ class _CompleteSearch:
         terms.T[:-1], terms.T[-1], factors.T[:-1] = chosen, len(self.atoms) + rows, weights
         starts = np.arange(0, slots * n + 1, slots, dtype=np.int32)
         scores = csr_array((factors.ravel(), terms.ravel(), starts), (n, len(self.table))) @ self.table
-        best = np.abs(scores, out=scores).argmax(axis=1)
+        best = np.abs(scores, out=scores).view(np.int32).argmax(axis=1)  # the same order, with no test for NaN
         return best, self.products.take(chosen + best * len(self.atoms)), self.products.diagonal()[best]
 
 

@@ -1,7 +1,9 @@
 """The estimator: each patch from the Gaussian of its group, and the image from its patches."""
 
+from functools import cache
+
 import numpy as np
-from scipy.fft import dctn, idctn
+from scipy.fft import dct
 from scipy.ndimage import convolve1d
 
 from patchcore.patches.grid import fold_at, patch_table
@@ -75,11 +77,21 @@ def estimate_patches(
 
 def _denoise_mean(mean: np.ndarray, pilot: np.ndarray, size: int, variance: float) -> np.ndarray:
     """A mean has noise too, but no group of its own: its prior is diagonal in the cosine basis."""
-    noisy, clean = dctn(np.reshape([mean, pilot], (2, len(mean), size, size, -1)), axes=(2, 3), norm="ortho")
+    bands = mean.shape[-1] // size**2
+    down, across = _cosines(size, bands)
+    noisy = down @ mean.reshape(len(mean), size, -1) @ across.T
+    clean = noisy if pilot is mean else down @ pilot.reshape(noisy.shape) @ across.T
     power = clean**2 + np.finfo(np.float32).tiny
     gain = power / (power + variance)
-    gain[:, 0, 0] = 1  # brightness has no reason to be near 0
-    return idctn(gain * noisy, axes=(1, 2), norm="ortho").reshape(mean.shape)
+    gain[:, 0, :bands] = 1  # brightness has no reason to be near 0
+    return (down.T @ (gain * noisy) @ across).reshape(mean.shape)
+
+
+@cache
+def _cosines(size: int, bands: int) -> tuple[np.ndarray, np.ndarray]:
+    """The cosine transform of a patch's columns, and of its rows of interleaved bands. At this size it beats an FFT."""
+    basis = dct(np.eye(size, dtype=np.float32), axis=0, norm="ortho")
+    return basis, np.kron(basis, np.eye(bands, dtype=np.float32))
 
 
 def _centre(patches: np.ndarray) -> np.ndarray:
