@@ -100,7 +100,7 @@ class Tab:
 
     def picture(self, key: str) -> Locator:
         """A clickable picture, by the start of its key."""
-        return self.page.frame_locator(f"[class*=st-key-{key}] iframe").locator("img[src]")
+        return self.page.frame_locator(f"[class*=st-key-{key}]:not([data-stale=true]) iframe").locator("img[src]")
 
     def click(self, target: Locator, across: float, down: float) -> None:
         """At shares of its width and height."""

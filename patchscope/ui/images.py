@@ -57,7 +57,7 @@ def _point_controls(source: Source) -> None:
 def current() -> Source:
     source = _find(st.session_state.image)
     if source is None:
-        raise InputError("The image is no longer held. Upload it again.")
+        st.rerun()  # a fragment has outlived its upload: the whole page asks for the file again
     return source
 
 

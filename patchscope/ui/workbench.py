@@ -93,11 +93,13 @@ class Workbench:
             if comparison.outcomes:
                 with st.container(width="content", key="tools"):
                     self._exports(list(charts))
-        region.note(self.source, comparison.trial.box)
-        if not self.recipes:
-            st.info("Choose at least one method in the sidebar.")
-        keys = [self.key(recipe) for recipe in (*self.recipes.values(), *more)]
-        work.watch(self.page, self.job, keys, show_preview)
+        # One place for what comes and goes, or the pictures below would move in the page and load again.
+        with st.container():
+            region.note(self.source, comparison.trial.box)
+            if not self.recipes:
+                st.info("Choose at least one method in the sidebar.")
+            keys = [self.key(recipe) for recipe in (*self.recipes.values(), *more)]
+            work.watch(self.page, self.job, keys, show_preview)
 
     def pictures(self, on_drag: Callable[..., None] | None = None) -> None:
         """The input, one result and the original. A click moves the close-up; with `on_drag` the input is drawn on."""
