@@ -6,6 +6,8 @@ import numpy as np
 
 # Up to this size a row operation on the whole batch beats a matrix product for each member.
 ELIMINATED = 12
+# Up to this size so does a sum of products, and it does not wait for the lock that each call of BLAS takes.
+MULTIPLIED = 8
 # A ridge of this share of its trace keeps a float32 Gram matrix positive definite.
 ROUNDING = 3e-6
 # OpenBLAS starts threads for a product of more multiplications than this.
@@ -43,6 +45,9 @@ def ridge_inverse(grams: np.ndarray, ridge: float) -> np.ndarray:
     the matrices recursively, so that nearly all the work is in batched products.
     """
     diagonals(grams)[:] += np.maximum(ridge, ROUNDING * diagonals(grams).sum(axis=1, keepdims=True))
+    if grams.shape[-1] <= MULTIPLIED:
+        root = _eliminate(grams)
+        return np.einsum("kin,kjn->ijn", root, root).transpose(2, 0, 1)
     root = _inverse_root(grams)
     return product(root.mT, root)
 
@@ -56,7 +61,7 @@ def _inverse_root(matrices: np.ndarray) -> np.ndarray:
     """L⁻¹, where L is the Cholesky factor."""
     size = matrices.shape[-1]
     if size <= ELIMINATED:
-        return _eliminate(matrices)
+        return _eliminate(matrices).transpose(2, 0, 1).copy()
     top, bottom = slice(size // 2), slice(size // 2, size)
     root = np.zeros_like(matrices)
     first = root[:, top, top] = _inverse_root(matrices[:, top, top])
@@ -67,7 +72,7 @@ def _inverse_root(matrices: np.ndarray) -> np.ndarray:
 
 
 def _eliminate(matrices: np.ndarray) -> np.ndarray:
-    """The same, by row operations on [A | I], with the batch as the contiguous axis."""
+    """The same as (n, n, batch), by row operations on [A | I] along the batch."""
     size = matrices.shape[-1]
     work = np.empty((size, 2 * size, len(matrices)), matrices.dtype)
     work[:, :size] = matrices.transpose(1, 2, 0)
@@ -77,7 +82,7 @@ def _eliminate(matrices: np.ndarray) -> np.ndarray:
         row = work[pivot, live]
         row /= np.sqrt(work[pivot, pivot])
         work[pivot + 1 :, live] -= row[: size - pivot - 1, None] * row
-    return work[:, size:].transpose(2, 0, 1).copy()
+    return work[:, size:]
 
 
 def conjugate_gradients(

@@ -79,12 +79,18 @@ def _denoise_mean(mean: np.ndarray, pilot: np.ndarray, size: int, variance: floa
     """A mean has noise too, but no group of its own: its prior is diagonal in the cosine basis."""
     bands = mean.shape[-1] // size**2
     down, across = _cosines(size, bands)
-    noisy = down @ mean.reshape(len(mean), size, -1) @ across.T
-    clean = noisy if pilot is mean else down @ pilot.reshape(noisy.shape) @ across.T
+    noisy = _transformed(mean, across.T, down.T)
+    clean = noisy if pilot is mean else _transformed(pilot, across.T, down.T)
     power = clean**2 + np.finfo(np.float32).tiny
     gain = power / (power + variance)
-    gain[:, 0, :bands] = 1  # brightness has no reason to be near 0
-    return (down.T @ (gain * noisy) @ across).reshape(mean.shape)
+    gain[:, :bands, 0] = 1  # brightness has no reason to be near 0
+    return _transformed(gain * noisy, down, across).reshape(mean.shape)
+
+
+def _transformed(patches: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(P · first)ᵀ · second for each patch P, in two products for all: each call of BLAS takes a lock."""
+    half = product(patches.reshape(-1, len(first)), first).reshape(len(patches), len(second), -1)
+    return product(half.mT.reshape(-1, len(second)), second).reshape(len(patches), len(first), -1)
 
 
 @cache
