@@ -9,8 +9,7 @@ from sklearn.decomposition import MiniBatchDictionaryLearning
 from sklearn.feature_extraction.image import extract_patches_2d, reconstruct_from_patches_2d
 from sklearn.linear_model import orthogonal_mp_gram
 
-from benchmarks.groups_inpainting import score
-from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table
+from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table, score
 from benchmarks.image_sets import gray_sets
 from patchcore.restore.api import denoise
 from patchcore.restore.degrade import add_noise

@@ -7,9 +7,9 @@ from importlib.resources import files
 import numpy as np
 from PIL import Image
 
-from benchmarks.groups_inpainting import band_by_band, fsr, score
-from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table
+from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table, score
 from benchmarks.image_sets import gray, gray_sets
+from benchmarks.inpainting_peers import band_by_band, fsr
 from patchcore.progress import silent
 from patchcore.restore.api import inpaint, recover
 from patchcore.restore.degrade import add_noise, make_mask

@@ -6,11 +6,10 @@ from functools import partial
 import bm3d
 import numpy as np
 
-from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table
+from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table, score
 from benchmarks.image_sets import colour_sets, gray_sets
 from patchcore import denoise
 from patchcore.restore.degrade import add_noise
-from patchcore.restore.quality import psnr
 
 SIGMAS = (15, 25, 50)
 Denoiser = Callable[[np.ndarray, float], np.ndarray]
@@ -33,7 +32,7 @@ DENOISERS: dict[str, Denoiser] = {
 
 def measured(image: np.ndarray, sigma: float, denoiser: Denoiser) -> tuple[float, float]:
     restored, seconds = on_one_thread(partial(denoiser, add_noise(image, sigma), sigma))
-    return psnr(image, restored.clip(0, 255), 255), seconds
+    return score(image, restored), seconds
 
 
 def rows(sets: dict[str, dict[str, np.ndarray]]) -> Iterator[Sequence[object]]:
@@ -57,7 +56,7 @@ def cube_rows() -> Iterator[Sequence[object]]:
         noisy = add_noise(cube, 0.1 * peak)
         result, seconds = on_one_thread(partial(denoise, noisy))
         _, wall = on_all_cores(partial(denoise, noisy))
-        quality = psnr(cube, result.image.clip(0, peak), peak)
+        quality = score(cube, result.image, peak)
         yield name, f"{quality:.2f}", f"{result.sigma / (0.1 * peak):.3f}", f"{seconds:.2f}", f"{wall:.2f}"
 
 

@@ -4,29 +4,17 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import get_args
 
-import cv2
 import numpy as np
-from skimage.restoration import inpaint_biharmonic
 
-from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table
+from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table, score
 from benchmarks.image_sets import gray, gray_sets
+from benchmarks.inpainting_peers import band_by_band, fsr
 from patchcore import inpaint, measure, recover
 from patchcore.restore.degrade import MaskKind, make_mask
-from patchcore.restore.quality import psnr, relative_error
+from patchcore.restore.quality import relative_error
 from patchcore.restore.result import Effort
 
 Rows = Iterator[Sequence[object]]
-
-
-def fsr(damaged: np.ndarray, observed: np.ndarray) -> np.ndarray:
-    cv2.setNumThreads(1)
-    restored = np.zeros_like(damaged)
-    cv2.xphoto.inpaint(damaged, observed.astype(np.uint8) * 255, restored, cv2.xphoto.INPAINT_FSR_FAST)
-    return restored
-
-
-def score(truth: np.ndarray, restored: np.ndarray, peak: float = 255) -> float:
-    return psnr(truth, restored.clip(0, peak), peak)
 
 
 def beside_fsr(image: np.ndarray, kind: MaskKind, share: float) -> tuple[float, float, float, float]:
@@ -77,10 +65,6 @@ def cube_rows() -> Rows:
         theirs, their_seconds = on_one_thread(partial(band_by_band, cube * observed, observed))
         scores = (f"{score(cube, restored, peak):.2f}" for restored in (ours.image, theirs))
         yield name, f"{share:.0%}", *scores, f"{seconds:.2f}", f"{seconds / their_seconds:.2f}"
-
-
-def band_by_band(damaged: np.ndarray, observed: np.ndarray) -> np.ndarray:
-    return np.dstack([inpaint_biharmonic(damaged[..., b], ~observed[..., b]) for b in range(damaged.shape[2])])
 
 
 def sensing_rows() -> Rows:

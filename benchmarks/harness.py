@@ -13,6 +13,8 @@ import numpy as np
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
+from patchcore import psnr
+
 Result = TypeVar("Result")
 
 
@@ -22,6 +24,10 @@ def benchmark_image(name: str) -> np.ndarray:
         raise SystemExit("Set PATCHSCOPE_DATA to the folder of benchmark images: see docs/benchmarks.md.")
     path = Path(os.environ["PATCHSCOPE_DATA"], "images", name)
     return np.load(path) if path.suffix == ".npy" else np.asarray(Image.open(path))
+
+
+def score(truth: np.ndarray, restored: np.ndarray, peak: float = 255) -> float:
+    return psnr(truth, restored.clip(0, peak), peak)
 
 
 @contextmanager
