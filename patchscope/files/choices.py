@@ -114,17 +114,22 @@ def array_views(shape: tuple[int, ...], matlab_name: str = "") -> dict[str, View
     if len(shape) == 2:
         return {matlab_name: View(shape, (0, 1))}
     start = 0 if matlab_name else len(shape) - 3
-    first, middle, last = range(start, start + 3)
-    orders = {"bands last": (first, middle, last), "bands first": (middle, last, first)}
     likely = _likely_order(*shape[start : start + 3]) or ("bands last" if matlab_name else None)
     views = {}
-    for index in indices(shape, (first, middle, last)):
+    for index in indices(shape, range(start, start + 3)):
         name = label(matlab_name, f"image {'.'.join(map(str, index))}" if index else "")
-        if likely:
-            views[name] = View(shape, orders[likely], index)
-        for order, axes in orders.items():
-            views[label(name, order)] = View(shape, axes, index, offered=not likely)
+        views.update(both_orders(name, shape, likely, start, index))
     return views
+
+
+def both_orders(
+    name: str, shape: tuple[int, ...], likely: str | None, start: int = 0, index: tuple[int, ...] = ()
+) -> dict[str, View]:
+    """The two readings of the three axes from `start`. They are a question only if neither is `likely`."""
+    first, middle, last = range(start, start + 3)
+    orders = {"bands last": (first, middle, last), "bands first": (middle, last, first)}
+    views = {name: View(shape, orders[likely], index)} if likely else {}
+    return views | {label(name, order): View(shape, axes, index, offered=not likely) for order, axes in orders.items()}
 
 
 def _likely_order(first: int, middle: int, last: int) -> str | None:

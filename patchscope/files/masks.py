@@ -8,11 +8,17 @@ from patchcore.errors import InputError
 from patchscope.files.picture import Picture
 
 # Whole numbers up to this are labels, of which all but 0 count; no one paints "light" so dark.
-LARGEST_LABEL = 16
+LARGEST_LABEL = 64
+# White in 8 and 16 bits. Wider integers that end anywhere else are labels too.
+WHITES = (255, 65535)
 # A drawing has at least this share of its values near black or white; the rest is soft edges.
 TWO_TONE_SHARE = 0.9
 # "Near", as a share of the lightest value: wider than JPEG's ringing.
 NEAR = 0.15
+# A photograph has more than this share of its values in uneven middle tones.
+PHOTOGRAPH_SHARE = 0.25
+# Of strokes' coloured pixels, more than this share continue a neighbour's colour; of scattered ones, at most 0.3.
+STROKE_SHARE = 0.5
 
 
 def as_mask(picture: Picture, shape: Sequence[int]) -> np.ndarray:
@@ -30,11 +36,11 @@ def as_mask(picture: Picture, shape: Sequence[int]) -> np.ndarray:
     light = _light(values) if picture.observed is None else _light_and_opaque(values, picture.observed)
     if (light == light[..., :1]).all():
         return light[..., 0]
-    # Red on black leaves two channels dark throughout: that is paint, not a mask for each channel.
-    if light.shape == tuple(shape) and (not picture.colour or light.any(axis=(0, 1)).all()):
+    if light.shape == tuple(shape) and not (picture.colour and _is_painted(values, light)):
         return light
-    if picture.colour:
-        return np.logical_and.reduce(light[..., _bands_with_any(light)], axis=2)
+    if picture.colour:  # paint is the opposite of its background
+        white, black = light.all(axis=2), ~light.any(axis=2)
+        return np.asarray(white if white.sum() > black.sum() else ~black)
     raise InputError(
         f"The mask has {light.shape[2]} bands and the image has {shape[2] if len(shape) > 2 else 1}. "
         "Give a mask with one band, or with as many as the image."
@@ -42,9 +48,15 @@ def as_mask(picture: Picture, shape: Sequence[int]) -> np.ndarray:
 
 
 def _light(values: np.ndarray) -> np.ndarray:
-    top = float(values.max())
-    if top <= LARGEST_LABEL and (values.dtype.kind != "f" or (values == np.rint(values)).all()):
+    if _are_labels(values):
         return values > 0
+    top = float(values.max())
+    middle = (values > NEAR * top) & (values < (1 - NEAR) * top)
+    if (middle & (values != np.roll(values, 1, axis=1))).mean() > PHOTOGRAPH_SHARE:
+        raise InputError(
+            "The mask has the middle tones of a photograph. Paint the holes black on white, "
+            "or erase them from the image so that they are transparent."
+        )
     light = values > top / 2
     split = light.any(axis=2) != light.all(axis=2)
     # A faint tint, as JPEG leaves along edges, can straddle the threshold; the bands then vote.
@@ -53,17 +65,31 @@ def _light(values: np.ndarray) -> np.ndarray:
     return light
 
 
+def _are_labels(values: np.ndarray) -> bool:
+    top = float(values.max())
+    if values.dtype.kind == "f":
+        return top <= LARGEST_LABEL and bool((values == np.rint(values)).all())
+    return top <= LARGEST_LABEL or (values.dtype.itemsize > 1 and top not in WHITES and values.min() == 0)
+
+
+def _is_painted(values: np.ndarray, light: np.ndarray) -> bool:
+    """Paint leaves a channel the same throughout, or comes in strokes. A mask for each channel is scattered, or 0/1."""
+    if _are_labels(values):
+        return False
+    if (light == light[:1, :1]).all(axis=(0, 1)).any():
+        return True
+    coloured = light.any(axis=2) != light.all(axis=2)
+    beside, below = ((light == np.roll(light, 1, axis)).all(axis=2) for axis in (1, 0))
+    return bool((beside | below)[coloured].mean() > STROKE_SHARE)
+
+
 def _light_and_opaque(values: np.ndarray, observed: np.ndarray) -> np.ndarray:
     """The opaque part counts only if it is black and white. One flat colour, or a photograph, is no mask."""
     opaque = np.atleast_3d(observed)
     shown = values[opaque]
     top = float(shown.max())
     dark, bright = shown <= NEAR * top, shown >= (1 - NEAR) * top
-    flat = all(np.ptp(values[..., band][opaque[..., band]]) == 0 for band in _bands_with_any(opaque))
+    flat = all(np.ptp(values[..., band][opaque[..., band]]) == 0 for band in np.flatnonzero(opaque.any(axis=(0, 1))))
     if flat or not dark.any() or (dark | bright).mean() < TWO_TONE_SHARE:
         return opaque.copy()
     return _light(np.where(opaque, values, 0))
-
-
-def _bands_with_any(mask: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(mask.any(axis=(0, 1)))

@@ -95,7 +95,7 @@ def from_array(pixels: np.ndarray) -> Decoded:
     return Decoded(pixels, colour=pixels.shape[2:] == (3,))
 
 
-def has_data(pixels: np.ndarray, no_data: str) -> np.ndarray:
+def has_data(pixels: np.ndarray, no_data: float) -> np.ndarray:
     """Where the pixels differ from a header's no-data value, which is compared at their own precision."""
     with np.errstate(over="ignore"):
-        return pixels != float(no_data)
+        return pixels != no_data

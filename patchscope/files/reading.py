@@ -114,6 +114,8 @@ def _decode(stream: BinaryIO, variable: str | None) -> Decoded:
 
 def _opened(path: Path) -> BinaryIO:
     try:
+        if path.is_dir():
+            raise InputError("It is a folder. Check the path, or name the files in it, as in folder/*.png.")
         return path.open("rb")
     except OSError as error:
         raise InputError(f"{error.strerror}. Check the path.") from error

@@ -1,6 +1,7 @@
 """Save a restoration at the depth of the picture that it came from."""
 
 import os
+import shutil
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
@@ -56,20 +57,24 @@ def encode_image(image: np.ndarray, like: Picture, format: str) -> bytes:
 
 def write_atomically(path: str | os.PathLike[str], data: bytes, *, force: bool = False) -> None:
     """Write the whole file or none of it. An existing file is replaced only with `force`."""
-    path = Path(path)
+    name, path = Path(path).name, Path(os.path.realpath(path))  # a link stays a link
     draft = path.parent / f".{uuid4().hex}.part"
     try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"Cannot write {name}. It is not an ordinary file. Choose another name.")
         with draft.open("xb") as stream:
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
         if not force:
             path.touch(exist_ok=False)  # claims the name, so that of two writers only one wins
+        with suppress(OSError):  # there may be no older file, or no modes on this disk
+            shutil.copymode(path, draft)
         draft.replace(path)
     except FileExistsError as error:
-        raise InputError(f"{path.name} exists. Choose another name, or replace it with --force.") from error
+        raise InputError(f"{name} exists. Choose another name, or replace it with --force.") from error
     except OSError as error:
-        raise InputError(f"Cannot write {path.name}. {error.strerror}. Choose another place.") from error
+        raise InputError(f"Cannot write {name}. {error.strerror}. Choose another place.") from error
     finally:
         with suppress(OSError):
             draft.unlink()

@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
-from tifffile import PHOTOMETRIC, TiffFile, TiffPageSeries
+from tifffile import COMPRESSION, PHOTOMETRIC, TiffFile, TiffPageSeries
 
 from patchcore.errors import InputError
-from patchscope.files.choices import View, choose_view, indices, label, other_axes
-from patchscope.files.formats.tiff_samples import interpret
+from patchscope.files.choices import MOST_CHANNELS, View, both_orders, choose_view, indices, label, other_axes
+from patchscope.files.formats.tiff_samples import colour_model, interpret, no_data_in
 from patchscope.files.limits import check_image, check_values
-from patchscope.files.picture import Decoded
+from patchscope.files.picture import Decoded, has_data
 
 # What whole-slide scanners call the pictures that they store beside the slide.
 SIDE_PICTURES = ("thumbnail", "label", "macro")
@@ -33,8 +33,7 @@ def read(stream: BinaryIO, variable: str | None) -> Decoded:
             owners.update(dict.fromkeys(own, series))
         chosen = choose_view(views, variable)
         series = owners[chosen]
-        _check_pages(series, tiff.filehandle.size)
-        decoded = interpret(views[chosen].take(series.asarray()), series.keyframe)
+        decoded = interpret(views[chosen].take(_decode(series)), series.keyframe)
         return _masked(decoded, tiff) if len(images) == 1 else decoded
 
 
@@ -57,16 +56,18 @@ def _check_header(tiff: TiffFile) -> None:
 def _images(tiff: TiffFile) -> list[TiffPageSeries]:
     """The series without thumbnails and masks. Gray pages that were saved one by one become one stack."""
     images = [series for series in tiff.series if not _is_accessory(series)] or tiff.series[:1]
-    first = images[0]
-    kinds = {(series.axes, series.shape, series.dtype, series.keyframe.photometric) for series in images}
-    if len(images) > 1 and len(kinds) == 1 and first.axes == "YX" and first.kind in ("shaped", "generic"):
-        pages = [series.keyframe for series in images]
-        return [TiffPageSeries(pages, (len(pages), *first.shape), first.dtype, "IYX")]
+    pages = [series.keyframe for series in images]
+    alike = len({(page.shape, page.dtype, page.photometric) for page in pages}) == 1
+    single = all(series.size == series.keyframe.size and series.kind in ("shaped", "generic") for series in images)
+    if len(images) > 1 and alike and single and pages[0].axes == "YX":
+        return [TiffPageSeries(pages, (len(pages), *pages[0].shape), pages[0].dtype, "IYX")]
     return images
 
 
 def _is_accessory(series: TiffPageSeries) -> bool:
-    return series.keyframe.is_reduced or series.keyframe.is_mask or series.name.lower() in SIDE_PICTURES
+    named_by_user = series.kind in ("ome", "shaped")
+    beside_slide = series.name.lower() in SIDE_PICTURES and not named_by_user
+    return series.keyframe.is_reduced or series.keyframe.is_mask or beside_slide
 
 
 def _views(series: TiffPageSeries, name: str) -> dict[str, View]:
@@ -75,10 +76,13 @@ def _views(series: TiffPageSeries, name: str) -> dict[str, View]:
     if "Y" not in letters or "X" not in letters:
         raise InputError("It holds an array without rows and columns. Save it as a plain stack.")
     plane = (letters.index("Y"), letters.index("X"))
+    palette = colour_model(series.keyframe) == PHOTOMETRIC.PALETTE
+    if letters == "QYX" and not palette:
+        return both_orders(name, shape, _likely_order(*shape))
     layouts: list[tuple[int, ...]]
     if "S" in letters:
         layouts = [(*plane, letters.index("S"))]
-    elif len(shape) == 2 or series.keyframe.photometric == PHOTOMETRIC.PALETTE:
+    elif len(shape) == 2 or palette:
         layouts = [plane]
     else:
         layouts = [(*plane, axis) for axis in reversed(other_axes(shape, plane))]
@@ -91,25 +95,42 @@ def _views(series: TiffPageSeries, name: str) -> dict[str, View]:
     return views
 
 
+def _likely_order(pages: int, height: int, width: int) -> str | None:
+    """Given an (H, W, bands) array without axis names, tifffile writes H pages of W × bands."""
+    if not (width < min(pages, height) or pages == height != width):
+        return "bands first"
+    return "bands last" if width <= MOST_CHANNELS else None
+
+
 def _axis_title(letters: str, axis: int) -> str:
     if letters.count(letters[axis]) > 1:
         return f"axis {axis} at"
     return {"T": "time", "Z": "slice", "C": "channel", "I": "page", "Q": "page"}.get(letters[axis], letters[axis])
 
 
-def _check_pages(series: TiffPageSeries, file_size: int) -> None:
-    """tifffile fills absent pages with zeros, and some codecs do the same with absent bytes."""
-    check_values(series.keyframe.chunks)
+def _decode(series: TiffPageSeries) -> np.ndarray:
+    """The stored values. tifffile fills in zeros for whatever is absent, and none may pass for data."""
+    first = series.keyframe
+    check_values(first.chunks)
+    file_size = first.parent.filehandle.size
     for page in series:
         if page is None or max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > file_size:
             raise EOFError("a page is absent or cut short")
+    if first.compression == COMPRESSION.LERC and series.dtype.kind == "f":
+        raise InputError("Its floats are compressed with LERC, whose NaNs would be read as 0. Save it with Deflate.")
+    # GDAL may leave out tiles that are all no-data. tifffile fills them so only for some values.
+    if (no_data := no_data_in(first)) is not None:
+        with np.errstate(all="ignore"):
+            fill = np.array(no_data).astype(series.dtype)
+        if not has_data(fill, no_data):
+            first.nodata = fill.item()
+    return series.asarray()
 
 
 def _masked(decoded: Decoded, tiff: TiffFile) -> Decoded:
     """Apply a transparency mask that is stored as a page of its own, as GDAL does."""
     for series in tiff.series:
         if series.keyframe.is_mask and series.shape == decoded.pixels.shape[:2]:
-            _check_pages(series, tiff.filehandle.size)
-            known = np.atleast_3d(series.asarray() != 0)
+            known = np.atleast_3d(_decode(series) != 0)
             return replace(decoded, observed=known if decoded.observed is None else known & decoded.observed)
     return decoded

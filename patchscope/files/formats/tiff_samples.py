@@ -18,24 +18,47 @@ COLOURED = (PHOTOMETRIC.RGB, PHOTOMETRIC.PALETTE, PHOTOMETRIC.SEPARATED, PHOTOME
 JPEG_CODECS = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.JPEG_LOSSY, COMPRESSION.ALT_JPEG)
 # The shares of red, green and blue in luma (ITU-R BT.601), which TIFF assumes unless a tag says otherwise.
 LUMA = (0.299, 0.587, 0.114)
+# Neighbouring colours of a ramp differ by no more than this, of 65,536.
+RAMP_STEP = 2**13
 
 
 def interpret(stored: np.ndarray, page: TiffPage) -> Decoded:
     require_real(stored.dtype)
     samples = np.atleast_3d(stored)
-    peak = _peak(samples.dtype, page)
-    samples, observed = _without_alpha(samples, page)
-    if (no_data := page.tags.valueof("GDAL_NODATA")) is not None:
-        known = has_data(samples, no_data.replace(",", "."))
-        if page.photometric == PHOTOMETRIC.SEPARATED:
+    model, peak = colour_model(page), _peak(samples.dtype, page)
+    samples, observed = _without_alpha(samples, page, peak)
+    if (no_data := no_data_in(page)) is not None:
+        known = has_data(samples, no_data)
+        if model == PHOTOMETRIC.SEPARATED:
             known = np.atleast_3d(known.any(axis=2))  # four inks become three colours
         observed = known if observed is None else known & observed
     pixels = _shown(samples, page, peak)
     if pixels.dtype == bool:
         pixels = pixels * np.uint8(255)
-    own_range = samples.dtype.kind in "ui" and page.photometric != PHOTOMETRIC.PALETTE
-    colour = page.photometric in COLOURED and pixels.shape[2] == 3
+    own_range = samples.dtype.kind in "ui" and model != PHOTOMETRIC.PALETTE
+    colour = model in COLOURED and pixels.shape[2] == 3
     return Decoded(pixels, colour, observed, peak if own_range else None, page.tags.valueof("Orientation", 1))
+
+
+def colour_model(page: TiffPage) -> int:
+    """What the tag says, unless it is absent or says nothing about the values."""
+    booleans = page.dtype == bool and page.is_shaped  # tifffile marks a boolean array as min-is-white
+    if "PhotometricInterpretation" not in page.tags or booleans or _has_lookup_table(page):
+        return PHOTOMETRIC.MINISBLACK
+    return page.photometric
+
+
+def _has_lookup_table(page: TiffPage) -> bool:
+    """ImageJ saves the ramp that tints its display as a palette. That of true indexed colour jumps about."""
+    if page.photometric != PHOTOMETRIC.PALETTE or not page.is_imagej:
+        return False
+    inner = np.asarray(page.colormap, int)[:, 1:-1]  # the ends may flag saturation
+    return bool((np.abs(np.diff(inner)) <= RAMP_STEP).all())
+
+
+def no_data_in(page: TiffPage) -> float | None:
+    text = page.tags.valueof("GDAL_NODATA")
+    return float(text.replace(",", ".")) if text else None
 
 
 def _peak(dtype: np.dtype, page: TiffPage) -> int:
@@ -47,19 +70,24 @@ def _peak(dtype: np.dtype, page: TiffPage) -> int:
     return 2 ** (bits - (dtype.kind == "i")) - 1
 
 
-def _without_alpha(samples: np.ndarray, page: TiffPage) -> tuple[np.ndarray, np.ndarray | None]:
+def _without_alpha(samples: np.ndarray, page: TiffPage, peak: int) -> tuple[np.ndarray, np.ndarray | None]:
     """Extra samples stay as bands, unless they are marked as alpha. Premultiplied values stay as stored."""
     extras = enumerate(page.extrasamples, start=page.samplesperpixel - len(page.extrasamples))
     alphas = [band for band, kind in extras if kind != EXTRASAMPLE.UNSPECIFIED]
-    if not alphas:
+    if not alphas or (alphas == [3] and _is_measured(samples[..., 3], peak)):
         return samples, None
     return np.delete(samples, alphas, axis=2), samples[..., alphas[:1]] != 0
 
 
+def _is_measured(alpha: np.ndarray, peak: int) -> bool:
+    """GDAL and tifffile mark any four bands as RGBA. A fourth that varies and is nowhere opaque is data."""
+    return not (alpha == peak).any() and bool(((alpha != 0) & (alpha != alpha.max())).any())
+
+
 def _shown(samples: np.ndarray, page: TiffPage, peak: int) -> np.ndarray:
     """The samples as gray or RGB, with black at the low end."""
-    model = page.photometric
-    if model in AS_STORED or "PhotometricInterpretation" not in page.tags:
+    model = colour_model(page)
+    if model in AS_STORED:
         return samples
     if model == PHOTOMETRIC.MINISWHITE:
         return ~samples if samples.dtype.kind in "bi" else peak - samples

@@ -38,10 +38,13 @@ def test_layouts(noise, interleave, order, dtype):
         HEADER.replace("\n", "\r\n"),
         "\xef\xbb\xbf" + HEADER,
         HEADER + "wavelength units = µm\ndescription = {\nbands = 9\n}\n",
+        HEADER + "header offset =\nreflectance scale factor =\ndata ignore value =\n",
+        HEADER + "wavelength = {400, 500, 600,\n}\nfwhm = {}\n",
     ],
 )
-def test_headers_as_cameras_write_them(header):
-    assert_array_equal(upload(header).pixels, CUBE, strict=True)
+def test_headers_as_cameras_write_them(header, caplog):
+    assert_array_equal(upload(header, DATA + bytes(100)).pixels, CUBE, strict=True)
+    assert not caplog.records
 
 
 def test_no_data_is_missing_and_the_scale_factor_is_left_out():
@@ -77,6 +80,9 @@ def test_a_preview_beside_a_header_is_itself(tmp_path):
         (HEADER.replace("lines = 10", "lines = 11"), "truncated: it has 840 bytes"),
         (HEADER.replace("lines = 10\n", ""), '"lines"'),
         (HEADER.replace("lines = 10", "lines = -1"), "no pixels"),
+        (HEADER.replace("lines = 10", "lines = ten"), '"lines" is not a whole number'),
+        (HEADER.replace("type = 2", "type = 1"), "declares only 420"),
+        (HEADER + "data ignore value = none\n", "not one number"),
         (HEADER.replace("bip", "tiled"), "interleave"),
         (HEADER.replace("type = 2", "type = 6"), "complex"),
         (HEADER + "file compression = 1\n", "compressed"),
@@ -99,3 +105,10 @@ def test_half_a_pair_is_not_completed_from_the_disk(tmp_path):
 def test_a_header_does_not_take_another_scenes_data():
     with pytest.raises(InputError, match="same name"):
         read_upload({"scene.hdr": HEADER.encode(), "other.img": DATA})
+
+
+def test_another_formats_header_is_not_taken_for_envi(tmp_path):
+    (tmp_path / "scene.hdr").write_text("NROWS 10\nNCOLS 14\n")
+    (tmp_path / "scene.bil").write_bytes(DATA)
+    with pytest.raises(InputError, match="unknown"):
+        read_image(tmp_path / "scene.bil")

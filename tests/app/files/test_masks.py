@@ -32,6 +32,9 @@ MASKS = {
     "floats": (KEEP * 0.9 + 0.05, "npy"),
     "NaN": (np.where(KEEP, 1, np.nan), "npy"),
     "labels": (KEEP * (1 + np.arange(32) % 5), "npy"),
+    "labels in 8 bits": (KEEP * np.arange(1, 64, 2, np.uint8), "PNG"),
+    "labels in 16 bits": (KEEP * np.arange(1, 320, 10, np.uint16), "PNG"),
+    "red on white": (np.dstack([~BLACK, WHITE, WHITE]), "PNG"),
     "RGB": (np.dstack([WHITE] * 3), "PNG"),
     "JPEG": (WHITE, "JPEG"),
     "RGB JPEG": (np.dstack([WHITE] * 3), "JPEG"),
@@ -78,3 +81,23 @@ def test_wrong_sizes(noise):
         as_mask(saved(KEEP), (32, 24))
     with pytest.raises(InputError, match="mask has 5 bands and the image has 7"):
         as_mask(saved(noise(24, 32, 5) < 50), (24, 32, 7))
+
+
+@pytest.mark.parametrize("shape", [(24, 32), (24, 32, 3)])
+@pytest.mark.parametrize("background", [0, 255])
+def test_strokes_of_several_colours_are_one_mask(background, shape):
+    pixels = np.full((24, 32, 3), background, np.uint8)
+    pixels[2:5], pixels[9, 4:], pixels[14:, 7] = (237, 28, 36), (34, 177, 76), (0, 0, 255)
+    untouched = (pixels == background).all(axis=2)
+    assert_array_equal(as_mask(saved(pixels, "PNG"), shape), untouched if background else ~untouched, strict=True)
+
+
+def test_booleans_are_never_paint():
+    keep = np.ones((24, 32, 3), bool)
+    keep[5:9, :, 1] = False
+    assert_array_equal(as_mask(saved(keep), keep.shape), keep, strict=True)
+
+
+def test_a_photograph_is_no_mask():
+    with pytest.raises(InputError, match="photograph"):
+        as_mask(saved(PHOTO * KEEP[..., None], "PNG"), PHOTO.shape)

@@ -199,3 +199,87 @@ def test_ome_companions_are_not_opened(tmp_path, noise):
     assert_array_equal(tifffile.imread(path), tifffile.imread(other))
     assert_array_equal(read_image(path).pixels, own)
     assert_array_equal(read_upload({str(path): path.read_bytes()}).pixels, own)
+
+
+@pytest.mark.parametrize("shape", [(20, 30, 7), (16, 16, 40), (61, 34, 10)])
+def test_a_cube_saved_with_its_bands_last_asks(path, noise, shape):
+    tifffile.imwrite(path, cube := noise(*shape))
+    assert choices_of(path) == ["bands last", "bands first"]
+    assert_array_equal(read_image(path, variable="bands last").pixels, cube)
+    assert_array_equal(read_image(path, variable="bands first").pixels, np.moveaxis(cube, 0, 2))
+
+
+def test_the_band_order_of_unnamed_axes_is_taken_where_plain_and_can_be_given(path, noise):
+    tifffile.imwrite(path, two_bands := noise(20, 30, 2))
+    assert_array_equal(read_image(path).pixels, two_bands)
+    tifffile.imwrite(path, frames := noise(40, 16, 16))
+    assert_array_equal(read_image(path).pixels, np.moveaxis(frames, 0, 2))
+    assert_array_equal(read_image(path, variable="bands last").pixels, frames)
+
+
+@pytest.mark.parametrize("shape", [(1, 10, 14), (10, 14, 1)])
+def test_pages_appended_with_a_spare_axis_are_bands(path, noise, shape):
+    pages = noise(5, 10, 14)
+    for page in pages:
+        tifffile.imwrite(path, page.reshape(shape), append=True)
+    assert_array_equal(read_image(path).pixels, np.moveaxis(pages, 0, 2))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
+def test_a_fourth_band_marked_as_alpha_is_kept(path, noise, dtype):
+    cube = (noise(10, 14, 4) // 2).astype(dtype) * 2
+    cube[:3, :, 3] = 0
+    tifffile.imwrite(path, cube, photometric="rgb", extrasamples=["unassalpha"])
+    picture = read_image(path)
+    assert_array_equal(picture.pixels, cube, strict=True)
+    assert picture.observed is None
+
+
+@pytest.mark.parametrize("levels", [(0, 65535, 300), (0, 255, 255)])
+def test_alpha_that_is_somewhere_opaque_or_of_one_level_is_alpha(path, noise, levels):
+    rgba = noise(10, 3, 4, dtype=np.uint16)
+    rgba[..., 3] = levels
+    tifffile.imwrite(path, rgba, photometric="rgb", extrasamples=["unassalpha"])
+    assert_array_equal(read_image(path).observed, np.dstack([rgba[..., 3] > 0] * 3))
+
+
+@pytest.mark.parametrize("shape", [(10, 14), (5, 10, 14)])
+def test_an_imagej_lookup_table_leaves_the_values_alone(path, noise, shape):
+    green = np.outer([0, 256, 0], np.arange(256)).astype(np.uint16)
+    tifffile.imwrite(path, stored := noise(*shape), imagej=True, colormap=green)
+    picture = read_image(path)
+    assert_array_equal(picture.pixels, stored if stored.ndim == 2 else np.moveaxis(stored, 0, 2), strict=True)
+    assert not picture.colour
+
+
+def test_imagej_indexed_colour_gives_colours(path, noise):
+    index, palette = noise(10, 14), noise(256, 3)
+    tifffile.imwrite(path, index, imagej=True, colormap=palette.T.astype(np.uint16) * 256)
+    assert_array_equal(read_image(path).pixels, palette[index])
+
+
+def test_true_is_white_in_a_saved_array_and_black_in_a_fax(path, noise):
+    tifffile.imwrite(path, bits := noise(10, 14) > 127)
+    assert_array_equal(read_image(path).pixels, bits * 255)
+    tifffile.imwrite(path, bits, photometric="miniswhite", metadata=None)
+    assert_array_equal(read_image(path).pixels, ~bits * 255)
+
+
+@pytest.mark.parametrize(("dtype", "text"), [("f4", "-3.4028234663852886e+38"), ("i2", "32767"), ("f4", "nan")])
+def test_tiles_that_gdal_leaves_out_are_missing(path, dtype, text):
+    tiles = iter([np.ones((16, 16), dtype), None])
+    tifffile.imwrite(path, tiles, shape=(16, 32), dtype=dtype, tile=(16, 16), extratags=[(42113, "s", 0, text)])
+    assert_array_equal(read_image(path).observed, np.indices((16, 32))[1] < 16)
+
+
+def test_lerc_floats_are_refused(path, noise):
+    tifffile.imwrite(path, noise(10, 14, dtype=np.float32), compression="lerc")
+    with pytest.raises(InputError, match="LERC"):
+        read_image(path)
+
+
+def test_an_image_that_a_user_named_label_is_offered(path, noise):
+    with tifffile.TiffWriter(path, ome=True) as tiff:
+        for name in ("raw", "label"):
+            tiff.write(noise(10, 14), metadata={"Name": name})
+    assert choices_of(path) == ["series 0", "series 1"]

@@ -111,3 +111,15 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(path, monkeypatch):
         write_atomically(path, b"new", force=True)
     assert path.read_bytes() == b"old"
     assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="links, modes and pipes")
+def test_force_keeps_links_and_permissions_and_replaces_only_files(path):
+    path.touch(0o600)
+    (link := path.with_name("link")).symlink_to(path)
+    write_atomically(link, b"new", force=True)
+    assert (link.is_symlink(), path.read_bytes(), path.stat().st_mode & 0o777) == (True, b"new", 0o600)
+    os.mkfifo(pipe := path.with_name("pipe"))
+    with pytest.raises(InputError, match="not an ordinary file"):
+        write_atomically(pipe, b"new", force=True)
+    assert pipe.is_fifo()
