@@ -1,8 +1,9 @@
 """What the commands share: progress bars, messages, and the options for reading and writing files."""
 
+import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,7 +11,10 @@ from tqdm import tqdm
 
 from patchcore import InputError, Progress
 from patchcore.progress import Callback
-from patchscope.files import AmbiguousFile
+from patchscope.files import AmbiguousFile, write_atomically
+
+# What a user can cause, and so gets a sentence.
+FAILURES = (InputError, MemoryError, OSError)
 
 
 def add_file_options(command: ArgumentParser) -> None:
@@ -31,13 +35,36 @@ def whole_numbers(*counts: int) -> Callable[[str], tuple[int, ...]]:
     return parse
 
 
-def require_free(path: Path, force: bool) -> None:
-    """Refuse before the work what could not be written after it."""
-    if path.is_dir() or not path.parent.is_dir():
-        cause = "it is a folder" if path.is_dir() else "its folder does not exist"
+def require_free(path: Path, force: bool, spared: Iterable[Path]) -> None:
+    """Refuse before the work what could not be written after it. Even `force` replaces nothing in `spared`."""
+    real = Path(os.path.realpath(path))
+    if cause := _obstacle(real):
         raise InputError(f"Cannot write {path}: {cause}. Choose another name.")
-    if path.exists() and not force:
+    if real.exists() and any(_is_same(real, other) for other in spared):
+        raise InputError(f"{path} is already another input or result of this run. Choose another name.")
+    if real.exists() and not force:
         raise InputError(f"{path} exists. Choose another name, or replace it with --force.")
+
+
+def _obstacle(path: Path) -> str | None:
+    if path.exists() and not path.is_file():
+        return "it is a folder" if path.is_dir() else "it is not an ordinary file"
+    if not path.parent.is_dir():
+        return "its folder does not exist"
+    return None if os.access(path.parent, os.W_OK) else "its folder is read-only"
+
+
+def _is_same(path: Path, other: Path) -> bool:
+    """By identity, since many disks take a.png and A.PNG for one file."""
+    try:
+        return path.samefile(other)
+    except OSError:
+        return False
+
+
+def write_report(path: Path, html: str, force: bool) -> None:
+    # A file's name can hold bytes that are no text.
+    write_atomically(path, html.encode(errors="replace"), force=force)
 
 
 @contextmanager
@@ -57,7 +84,11 @@ def printable(text: object) -> str:
     return "".join(character if character.isprintable() else "?" for character in str(text))
 
 
-def complain(error: InputError, about: Path | None = None) -> int:
+def complain(error: Exception, about: Path | None = None) -> int:
+    if isinstance(error, MemoryError):
+        error = InputError("There is not enough memory. Choose a crop, or a smaller window.")
+    elif isinstance(error, OSError):
+        error = InputError(f"Cannot use {error.filename or 'the output'}. {error.strerror}. Check the path.")
     hint = " Use --variable." * isinstance(error, AmbiguousFile)
     where = "" if about is None else f"{about}: "
     print(printable(f"patchscope: {where}{error}{hint}"), file=sys.stderr)

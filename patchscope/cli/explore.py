@@ -5,11 +5,11 @@ from argparse import BooleanOptionalAction, Namespace, _SubParsersAction
 from pathlib import Path
 from typing import Any
 
-from patchcore import InputError, Specimen, explore
-from patchscope.cli.console import add_file_options, progress_bar, require_free, whole_numbers
+from patchcore import Specimen, explore
+from patchscope.cli.console import add_file_options, progress_bar, require_free, whole_numbers, write_report
 from patchscope.exports import report, tables
 from patchscope.figures.group import headline
-from patchscope.files import read_image, write_atomically
+from patchscope.files import read_image
 from patchscope.settings import DEFAULTS, SETTINGS
 from patchscope.source import Source, channels_note
 
@@ -42,9 +42,7 @@ def add_command(commands: _SubParsersAction) -> None:
 
 def run(chosen: Namespace) -> int:
     if chosen.report:
-        if chosen.report.resolve() == chosen.image.resolve():
-            raise InputError("The report would replace the image. Choose another name.")
-        require_free(chosen.report, chosen.force)
+        require_free(chosen.report, chosen.force, spared=[chosen.image])
     source = Source(read_image(chosen.image, variable=chosen.variable), chosen.variable)
     specimen = Specimen.of(source.picture.pixels, source.picture.observed, chosen.bands)
     e = explore(specimen, chosen.at, **{name: getattr(chosen, name) for name in SETTINGS})
@@ -52,9 +50,7 @@ def run(chosen: Namespace) -> int:
         e.verdict.simulation(progress)
     note = channels_note(specimen, chosen.bands)
     if chosen.report:
-        write_atomically(
-            chosen.report, report.of_exploration(source, e, chosen.bands, note).encode(), force=chosen.force
-        )
+        write_report(chosen.report, report.of_exploration(source, e, chosen.bands, note), chosen.force)
     if chosen.json:
         print(json.dumps(tables.summary(e)))
     else:

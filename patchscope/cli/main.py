@@ -3,12 +3,12 @@
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
+from io import TextIOWrapper
 from pathlib import Path
 
-from patchcore import InputError
 from patchscope import __version__
 from patchscope.cli import explore, restore
-from patchscope.cli.console import complain
+from patchscope.cli.console import FAILURES, complain
 
 
 def parser() -> ArgumentParser:
@@ -29,13 +29,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if not arguments or (arguments[0].startswith("--") and "." in arguments[0]):
         return serve(arguments)
+    if isinstance(sys.stdout, TextIOWrapper):  # output sent to a file on Windows has no σ
+        sys.stdout.reconfigure(errors="replace")
     chosen = parser().parse_args(arguments)
     try:
         return chosen.run(chosen)
-    except InputError as error:
+    except FAILURES as error:
         return complain(error)
-    except MemoryError:
-        return complain(InputError("There is not enough memory. Choose a crop, or a smaller window."))
     except KeyboardInterrupt:
         return 130
 

@@ -1,5 +1,6 @@
 """`patchscope denoise`, `inpaint` and `sense`."""
 
+import os
 from argparse import ArgumentParser, Namespace, _SubParsersAction
 from pathlib import Path
 from typing import Literal, get_args
@@ -8,11 +9,21 @@ from patchcore import InputError
 from patchcore.box import Box
 from patchcore.restore.degrade import MaskKind
 from patchcore.restore.result import Effort, Method
-from patchscope.cli.console import add_file_options, complain, printable, progress_bar, require_free, whole_numbers
+from patchscope.cli.console import (
+    FAILURES,
+    add_file_options,
+    complain,
+    printable,
+    progress_bar,
+    require_free,
+    whole_numbers,
+    write_report,
+)
 from patchscope.exports import report
 from patchscope.figures.comparison import Comparison, describe
 from patchscope.figures.views import Look
 from patchscope.files import (
+    AmbiguousFile,
     Picture,
     as_mask,
     encode_image,
@@ -25,6 +36,8 @@ from patchscope.files import (
 from patchscope.files.writing import SUFFIXES
 from patchscope.recipes import METHOD_NAMES, Attachment, Damage, Recipe, Task, Trial, cook, usual_share
 from patchscope.source import Source
+
+Dictionary = Literal["dct", "samples"] | Attachment | None
 
 ABOUT: dict[Task, str] = {
     "denoise": "Remove noise.",
@@ -101,33 +114,47 @@ def _command(commands: _SubParsersAction, task: Task) -> ArgumentParser:
 def run(chosen: Namespace) -> int:
     """One bad file does not stop the others."""
     output, several = Path(chosen.output), len(chosen.inputs) > 1
-    if several and chosen.report:
-        raise InputError("A report is of one image. Give one input with --report.")
+    _check_options(chosen)
+    mask, dictionary = chosen.mask and _read_mask(chosen.mask), _dictionary(chosen.dictionary)
     folder = several or output.is_dir() or chosen.output.endswith(("/", "\\"))
     if folder:
         _make_folder(output)
-    # Even --force replaces no other input, and no result of this same run.
-    taken = {path.resolve() for path in (*chosen.inputs, chosen.mask) if path}
+    results: list[Path] = []
+    inputs = [Path(path) for path in (*chosen.inputs, chosen.mask, chosen.dictionary) if path]
     status = 0
     for path in chosen.inputs:
         try:
             source = Source(read_image(path, variable=chosen.variable), chosen.variable)
             target = output / _name_for(path, source.picture) if folder else output
-            _claim(target, taken - {path.resolve()}, chosen.force)
+            require_free(target, chosen.force, [*results, *(other for other in inputs if other != path)])
             if chosen.report:
-                _claim(chosen.report, taken | {target.resolve()}, chosen.force)
-            print(printable(f"{path} -> {target}: {_restore(source, target, chosen)}"), flush=True)
-            taken.add(target.resolve())
-        except InputError as error:
+                if os.path.realpath(chosen.report) == os.path.realpath(target):
+                    raise InputError("The report would replace the result. Choose another name.")
+                require_free(chosen.report, chosen.force, inputs)
+            recipe = _recipe(source, chosen, mask, dictionary)
+            print(printable(f"{path} -> {target}: {_restore(source, recipe, target, chosen)}"), flush=True)
+            results.append(target)
+        except FAILURES as error:
             status = complain(error, about=path if several else None)
     return status
 
 
-def _restore(source: Source, target: Path, chosen: Namespace) -> str:
-    format, recipe = output_format(target, source.picture), _recipe(source, chosen)
+def _check_options(chosen: Namespace) -> None:
+    """An option that could have no effect is a mistake, and would go unnoticed."""
+    if len(chosen.inputs) > 1 and chosen.report:
+        raise InputError("A report is of one image. Give one input with --report.")
+    if chosen.invert_mask and not chosen.mask:
+        raise InputError("There is no mask to invert. Give --mask with --invert-mask.")
+    if chosen.observed is not None and not chosen.remove:
+        raise InputError("--observed is the share that --remove keeps. Give --remove with it.")
+
+
+def _restore(source: Source, recipe: Recipe, target: Path, chosen: Namespace) -> str:
+    format = output_format(target, source.picture)
     trial = Trial.of(source.picture, recipe.damage, source.peak)
     if recipe.task == "inpaint" and trial.is_complete:
-        raise InputError("Nothing is missing in this image. Give --mask, --hole or --remove.")
+        remedy = "The mask needs black holes on white." if chosen.mask else "Give --mask, --hole or --remove."
+        raise InputError(f"Nothing is missing in this image. {remedy}")
     with progress_bar() as progress:
         outcome = cook(trial, recipe, progress)
     write_atomically(target, encode_image(outcome.restoration.image, trial.original, format), force=chosen.force)
@@ -141,42 +168,42 @@ def _restore(source: Source, target: Path, chosen: Namespace) -> str:
             Look.of(source.picture.pixels, source.picture.observed, source.picture.colour),
             middle,
         )
-        write_atomically(chosen.report, report.of_restoration(source, comparison).encode(), force=chosen.force)
+        write_report(chosen.report, report.of_restoration(source, comparison), chosen.force)
     return describe(name, outcome, trial)
 
 
-def _recipe(source: Source, chosen: Namespace) -> Recipe:
-    mask = chosen.mask and Attachment.of(
-        str(chosen.mask), as_mask(read_image(chosen.mask), source.picture.pixels.shape)
-    )
+def _recipe(source: Source, chosen: Namespace, mask: Picture | None, dictionary: Dictionary) -> Recipe:
+    shape, holes = source.picture.pixels.shape, tuple(Box(*hole) for hole in chosen.hole)
+    for hole in holes:
+        if not (hole.left < min(hole.right, shape[1]) and hole.top < min(hole.bottom, shape[0])):
+            raise InputError(
+                f"The hole {tuple(hole)} covers nothing of the {shape[1]}×{shape[0]} image. "
+                "Give its left, top, right and bottom, not its width and height."
+            )
     damage = Damage(
         crop=chosen.crop and Box(*chosen.crop),
         noise=chosen.add_noise,
         mask=chosen.remove,
         observed_share=usual_share(chosen.remove) if chosen.observed is None else chosen.observed,
-        mask_file=mask,
+        mask_file=Attachment.of(str(chosen.mask), as_mask(mask, shape)) if mask else None,
         invert_mask=chosen.invert_mask,
-        holes=tuple(Box(*hole) for hole in chosen.hole),
+        holes=holes,
         seed=chosen.seed,
     )
-    return Recipe(
-        chosen.task,
-        damage,
-        chosen.method,
-        chosen.sigma,
-        chosen.effort,
-        chosen.per_block,
-        _dictionary(chosen.dictionary),
-    )
+    return Recipe(chosen.task, damage, chosen.method, chosen.sigma, chosen.effort, chosen.per_block, dictionary)
 
 
-def _dictionary(name: str | None) -> Literal["dct", "samples"] | Attachment | None:
+def _read_mask(path: Path) -> Picture:
+    try:
+        return read_image(path)
+    except AmbiguousFile as error:  # --variable is the image's, and cannot answer this
+        raise InputError(f"The mask {path.name} can be read in several ways. Save it alone, as PNG or TIFF.") from error
+
+
+def _dictionary(name: str | None) -> Dictionary:
     if name is None or name == "dct" or name == "samples":
         return name  # type: ignore[return-value]
-    try:
-        return Attachment.of(name, read_dictionary(Path(name).read_bytes()))
-    except OSError as error:
-        raise InputError(f"Cannot read {name}. {error.strerror}. Check the path.") from error
+    return Attachment.of(name, read_dictionary(Path(name).read_bytes()))
 
 
 def _name_for(path: Path, picture: Picture) -> str:
@@ -192,9 +219,3 @@ def _make_folder(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot use {folder} as a folder. {error.strerror}. Name a folder last.") from error
-
-
-def _claim(target: Path, taken: set[Path], force: bool) -> None:
-    if target.resolve() in taken:
-        raise InputError(f"{target} is already another input or result of this run. Choose another name.")
-    require_free(target, force)

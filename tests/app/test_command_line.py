@@ -1,4 +1,6 @@
+import io
 import json
+import os
 import subprocess
 import sys
 
@@ -10,6 +12,7 @@ from skimage import data
 
 import patchcore
 from patchscope import __version__, read_image
+from patchscope.cli import restore
 from patchscope.cli.main import main
 
 PHOTO = data.camera()[100:148, 200:264]
@@ -62,12 +65,40 @@ def test_one_bad_file_does_not_stop_the_others_and_no_result_replaces_another(tm
     assert read_image("out/in.png").pixels.shape == PHOTO.shape
 
 
+def test_one_file_too_large_for_memory_does_not_stop_the_others(monkeypatch, capsys):
+    def cook(trial, *rest, real=restore.cook):
+        if trial.original.name == "large.npy":
+            raise MemoryError
+        return real(trial, *rest)
+
+    monkeypatch.setattr(restore, "cook", cook)
+    np.save("large.npy", NOISY)
+    assert main(["denoise", "large.npy", "in.png", "out"]) == 2
+    assert "large.npy: There is not enough memory" in capsys.readouterr().err
+    assert read_image("out/in.png").pixels.shape == PHOTO.shape
+
+
+def test_force_spares_the_dictionary():
+    np.save("atoms.npy", np.eye(64))
+    assert main(["sense", "in.png", "atoms.npy", "--dictionary", "atoms.npy", "--force"]) == 2
+    assert np.load("atoms.npy").shape == (64, 64)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a name is always text")
+@pytest.mark.parametrize("command", ["explore {} --at 9,9 --neighbors 9", "denoise {} out.png"])
+def test_a_name_and_an_output_in_old_encodings(command, tmp_path, monkeypatch):
+    name = (tmp_path / "in.png").rename(os.fsdecode(b"caf\xe9.png"))
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert main([*command.format(name).split(), "--report", "out.html"]) == 0
+    assert "caf?.png" in (tmp_path / "out.html").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
         ("explore in.png --at 500,2", "not in the image"),
         ("explore in.png --at 5,2 --patch-size 40", "from 2 to 16"),
-        ("explore in.png --at 5,2 --report in.png --force", "would replace the image"),
+        ("explore in.png --at 5,2 --report in.png --force", "already another input"),
         ("explore absent.png --at 5,2", "Cannot read absent.png"),
         ("denoise in.png out.jpg", "Save as .png"),
         ("denoise cube.npy out.png", "PNG cannot hold"),
@@ -77,6 +108,15 @@ def test_one_bad_file_does_not_stop_the_others_and_no_result_replaces_another(tm
         ("denoise in.png out.png --add-noise nan", "0 or more"),
         ("denoise in.png out.png --crop 0,0,900,9", "not inside"),
         ("denoise stack.npy out.tif", "Use --variable"),
+        ("denoise . out.png", "It is a folder"),
+        pytest.param(f"denoise in.png {'x' * 300}.png", "Check the path", id="a name too long"),
+        ("denoise in.png out.png --report out.png", "would replace the result"),
+        ("inpaint in.png out.png --hole 20,20,10,10 --hole 1,1,4,4", "covers nothing"),
+        ("inpaint in.png out.png --hole 64,0,70,9", "covers nothing"),
+        ("inpaint in.png out.png --hole 1,1,4,4 --invert-mask", "no mask to invert"),
+        ("inpaint in.png out.png --hole 1,1,4,4 --observed 0.5", "Give --remove"),
+        ("inpaint in.png out.png --mask stack.npy", "Save it alone"),
+        ("inpaint in.png cube.npy out --mask absent.png", "Cannot read absent.png"),
         ("inpaint in.png out.png", "Nothing is missing"),
         ("inpaint in.png out.png --mask cube.npy", "of the image's size"),
         ("sense in.png out.png --per-block 65", "from 1 to 64"),
