@@ -19,7 +19,7 @@ class Bands:
     def of(cls, pixels: np.ndarray, observed: np.ndarray | None) -> "Bands":
         """A constant band stays so. One with nothing observed is interpolated between its neighbours."""
         count = pixels.shape[2]
-        lowest, highest = _extremes(pixels, observed)
+        lowest, highest = extremes(pixels, observed)
         seen = np.flatnonzero(lowest <= highest)
         varying = lowest[seen] < highest[seen]
         weights = np.array([np.interp(np.arange(count), seen, unit) for unit in np.eye(len(seen))])
@@ -40,7 +40,7 @@ class Bands:
         return kept if self.all_kept else kept @ self.mixing.astype(kept.dtype)
 
 
-def _extremes(pixels: np.ndarray, observed: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+def extremes(pixels: np.ndarray, observed: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """Each band's least and greatest observed value; +∞ and −∞ if it has none."""
     where = True if observed is None else observed
     # Down the rows first: NumPy reduces long contiguous lines much faster than a few bands at a time.

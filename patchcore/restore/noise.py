@@ -1,10 +1,13 @@
 """The level of white noise, from the noisy image alone."""
 
+from collections.abc import Iterator
+
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import maximum_filter, uniform_filter
 
 from patchcore.patches.grid import extract
-from patchcore.restore.clipping import clipped_ends, quantum
+from patchcore.restore.clipping import LEAST_STEPS, clipped_deviation, clipped_ends, quantum
 from patchcore.restore.linalg import covariance
 from patchcore.restore.problem import COLOUR_BANDS, PATCH
 from patchcore.restore.tiles import sample_tiles
@@ -16,10 +19,25 @@ SAMPLE_SIDE = 64
 PATCH_VALUES = 49
 # Patches for each of their values, below which the smallest eigenvalues say little.
 PATCHES_PER_VALUE = 8
+# In a small image a patch shrinks to this many values; in a small cube, to so many bands of one pixel.
+LEAST_VALUES, SMALL_RUNS = 9, (12, 6)
 # The variogram is measured on this share of the image's cells, the flattest, and a few more for small images.
 FLAT_SHARE, LEAST_CELLS = 0.25, 8
 # Photographs carry up to this much noise of their own: as a share of their range, or in steps between levels.
 GRAIN, GRAIN_STEPS = 6 / 255, 3
+# In a noisy image, noise makes at least this share of the flattest cells' variogram at distance 1.
+NOISE_SHARE = 0.75
+# The share of neighbours that are equal: at least this in a drawing, and less than this in a noisy patch.
+# Noise on a ground that lies at an end of the range makes a quarter of them equal.
+DRAWN_TIES, NOISY_TIES = 0.4, 0.1
+# From distance 1 to 2 a drawing's variogram rises by this factor at least. That of noise is level.
+DRAWN_RISE = 1.15
+# So many of the sample's tiles show it.
+DRAWN_TILES = 16
+# In σ, the lower quartile of the steps between unequal neighbours: 0.45, or this if half the noise is clipped.
+LOWER_QUARTILE = 0.28
+# Fewer pairs of neighbours than this cannot overrule the variogram.
+LEAST_PAIRS = 100
 
 Sample = list[tuple[np.ndarray, np.ndarray]]
 
@@ -27,21 +45,46 @@ Sample = list[tuple[np.ndarray, np.ndarray]]
 def estimate_sigma(values: np.ndarray, observed: np.ndarray | None = None) -> float:
     """The standard deviation of white noise in (H, W, C) values, of which only the `observed` count."""
     sample = _sample(values, observed)
-    ends = clipped_ends(values, observed)
-    step = 1 + sum(part.size for part, _ in sample) * 8 // (3 * SAMPLE_VALUES)
-    patches = np.concatenate([_whole_patches(part, known, ends, step) for part, known in sample])
-    if len(patches) >= PATCHES_PER_VALUE * patches.shape[1]:
-        return _from_patches(patches)
+    low, high = clipped_ends(values, observed)
+    patches = _whole_patches([(part, known & (part > low) & (part < high)) for part, known in sample])
+    if _is_drawn(sample):  # only a photograph set into it can be noisy
+        bands = values.shape[2]
+        ties = np.count_nonzero(patches[:, bands:] == patches[:, :-bands], axis=1)
+        patches = patches[ties < NOISY_TIES * patches.shape[1]]
+        return _from_patches(patches)[0] if _are_enough(patches) else 0.0
+    if _are_enough(patches):
+        return _from_patches(patches)[0]
+    if _are_enough(patches := _whole_patches(sample)):  # a white page or a black sky is clipped all over
+        sigma, weak = _from_patches(patches)
+        weak = weak.reshape(-1, values.shape[2])
+        unclipped = sigma / clipped_deviation(np.mean((weak <= low) | (weak >= high), axis=0))
+        return unclipped if unclipped > LEAST_STEPS * quantum(values, observed) else sigma
+    if observed is None:  # a small crop, whose variogram is too rough to extrapolate
+        for patches in _smaller_patches(sample[0][0]):
+            if _are_enough(patches):
+                return _from_patches(patches)[0]
     return _from_pairs(sample)
 
 
 def is_noisy(values: np.ndarray, observed: np.ndarray | None) -> bool:
     """Whether there is more noise than a photograph's own grain, which nobody who inpaints wants removed.
 
-    The variogram decides, because unlike the eigenvalues it does not take fine texture for noise.
+    The variogram decides, because unlike the eigenvalues it does not take fine texture for noise. Where the
+    flattest cells still are mostly texture, its extrapolation is trusted only well above the grain.
     """
-    least = _from_pairs(_sample(values, observed), standard_errors=3)
-    return least > max(GRAIN, GRAIN_STEPS * quantum(values, observed))
+    sample, grain = _sample(values, observed), max(GRAIN, GRAIN_STEPS * quantum(values, observed))
+    least = _from_pairs(sample, standard_errors=3)
+    if least <= grain or _is_drawn(sample):
+        return False
+    (near, _), _ = _variogram(_cells(sample, axes=(0, 1)))
+    if least < 2 * grain and _from_pairs(sample) ** 2 < NOISE_SHARE * near:
+        return False
+    if values.shape[2] == 1:
+        return True
+    # Texture lies in brightness. Noise is as strong in the differences between bands.
+    colours = [(np.diff(part) / np.sqrt(2), known[..., 1:] & known[..., :-1]) for part, known in sample]
+    (near, far), (count, _) = _variogram(_cells(colours, axes=(0, 1)))
+    return bool(count < LEAST_PAIRS or min(2 * near - far, near) > grain**2)
 
 
 def _sample(values: np.ndarray, observed: np.ndarray | None) -> Sample:
@@ -50,22 +93,52 @@ def _sample(values: np.ndarray, observed: np.ndarray | None) -> Sample:
     return [(values[part], known[part]) for part in sample_tiles(known, SAMPLE_SIDE, pixels)]
 
 
-def _whole_patches(values: np.ndarray, known: np.ndarray, ends: tuple[float, float], step: int) -> np.ndarray:
-    """Every `step`th of the patches that have nothing missing or clipped, unless it is constant."""
-    height, width, bands = values.shape
-    size = int(np.ceil(np.sqrt(PATCH_VALUES / bands)))
-    usable = (known & (values > ends[0]) & (values < ends[1])).all(axis=2)
-    spoiled = maximum_filter(~usable, size, origin=-(size // 2))[: height - size + 1, : width - size + 1]
-    rows, columns = np.array(np.nonzero(~spoiled))[:, :: step if size > 1 else 1]
-    patches = extract(values, size, rows, columns)
-    return patches[np.ptp(patches, axis=1) > 0]
+def _is_drawn(sample: Sample) -> bool:
+    """Whether this is clean text or graphics, whose thin strokes would pass for noise.
+
+    Beside the strokes many neighbours are exactly equal. So they are among rare photons, but those are white.
+    """
+    cells = _cells(sample[:DRAWN_TILES], axes=(0, 1))
+    if cells[4].sum() <= DRAWN_TIES * cells[1].sum():
+        return False
+    (near, far), _ = _variogram(cells)
+    return bool(far > DRAWN_RISE * near)
 
 
-def _from_patches(patches: np.ndarray) -> float:
+def _whole_patches(sample: Sample) -> np.ndarray:
+    """An even choice of the patches that have nothing missing, without the constant ones."""
+    size = int(np.ceil(np.sqrt(PATCH_VALUES / sample[0][0].shape[2])))
+    step = 1 + sum(part.size for part, _ in sample) * 8 // (3 * SAMPLE_VALUES) if size > 1 else 1
+    found = []
+    for values, known in sample:
+        height, width = (length - size + 1 for length in values.shape[:2])
+        spoiled = maximum_filter(~known.all(axis=2), size, origin=-(size // 2))[:height, :width]
+        patches = extract(values, size, *np.array(np.nonzero(~spoiled))[:, ::step])
+        found.append(patches[np.ptp(patches, axis=1) > 0])
+    return np.concatenate(found)
+
+
+def _smaller_patches(values: np.ndarray) -> Iterator[np.ndarray]:
+    """Patches of fewer and fewer values, without the constant ones. A cube's are runs of adjacent bands."""
+    bands = values.shape[2]
+    if bands > COLOUR_BANDS:
+        shapes = [(1, 1, min(bands, run)) for run in SMALL_RUNS]
+    else:
+        shapes = [(size, size, bands) for size in range(5, 1, -1) if LEAST_VALUES <= size**2 * bands < PATCH_VALUES]
+    for shape in shapes:
+        patches = sliding_window_view(values, shape)[:, :, :: shape[2]].reshape(-1, np.prod(shape))
+        yield patches[np.ptp(patches, axis=1) > 0]
+
+
+def _are_enough(patches: np.ndarray) -> bool:
+    return len(patches) >= PATCHES_PER_VALUE * patches.shape[1]
+
+
+def _from_patches(patches: np.ndarray) -> tuple[float, np.ndarray]:
     """The eigenvalues of the patches' covariance end in a plateau at σ² (Chen, Zhu and Heng, 2015).
 
     Texture lifts the plateau, so it is measured again without the patches that have more energy than noise
-    explains (after Liu, Tanaka and Okutomi, 2013).
+    explains (after Liu, Tanaka and Okutomi, 2013). Returns σ and the patches that were left.
     """
     dimension = patches.shape[1]
     centred = patches - patches.mean(axis=0)
@@ -74,8 +147,9 @@ def _from_patches(patches: np.ndarray) -> float:
     weakest = np.sort(energy)[max(PATCHES_PER_VALUE * dimension, len(patches) // 50) - 1]
     for _ in range(2):
         # Four standard deviations of a patch of pure noise, so that hardly any of those is lost.
-        variance = _plateau(centred[energy <= max(variance * (1 + 4 * np.sqrt(2 / dimension)), weakest)])
-    return float(np.sqrt(variance))
+        weak = energy <= max(variance * (1 + 4 * np.sqrt(2 / dimension)), weakest)
+        variance = _plateau(centred[weak])
+    return float(np.sqrt(variance)), patches[weak]
 
 
 def _plateau(patches: np.ndarray) -> float:
@@ -90,39 +164,49 @@ def _plateau(patches: np.ndarray) -> float:
 
 def _from_pairs(sample: Sample, standard_errors: float = 0) -> float:
     """The variogram extrapolated to distance 0, where only noise is left; less so many standard errors."""
-    (near, far), (near_count, far_count) = _variogram(sample, axes=(0, 1))
+    (near, far), (near_count, far_count) = _variogram(_cells(sample, axes=(0, 1)))
     if min(near_count, far_count) == 0:
         return 0.0
     error = np.sqrt(8 * near**2 / near_count + 2 * far**2 / far_count)
     variance = min(2 * near - far - standard_errors * error, near)
     if sample[0][0].shape[2] > COLOUR_BANDS:  # adjacent bands differ by the noise at least
-        (along, _), (count, _) = _variogram(sample, axes=(2,))
+        (along, _), (count, _) = _variogram(_cells(sample, axes=(2,)))
         variance = min(variance, along) if count else variance
-    return float(np.sqrt(max(variance, 0)))
+    # Where no cell is flat, as in dense text, the smallest differences still are the noise's.
+    steps = np.concatenate([np.abs(np.diff(part, axis=1))[known[:, 1:] & known[:, :-1]] for part, known in sample])
+    steps = steps[steps > 0]
+    most = np.quantile(steps, 0.25) / LOWER_QUARTILE if len(steps) >= LEAST_PAIRS else np.inf
+    return float(min(np.sqrt(max(variance, 0)), most))
 
 
-def _variogram(sample: Sample, axes: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+def _variogram(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The flattest cells' semivariances at distances 1 and 2, and the numbers of pairs behind them."""
-    cells = np.concatenate([_cell_sums(values, known, axes) for values, known in sample], axis=1)
-    cells = cells[:, cells[0] + cells[2] > 0]  # constant regions are borders or saturation
-    flattest = np.argsort(cells[4])[: LEAST_CELLS + int(FLAT_SHARE * cells.shape[1])]
+    flattest = np.argsort(cells[5])[: LEAST_CELLS + int(FLAT_SHARE * cells.shape[1])]
     squares, counts = cells[:4, flattest].sum(axis=1).reshape(2, 2).T
     return squares / counts.clip(1), counts
 
 
+def _cells(sample: Sample, axes: tuple[int, ...]) -> np.ndarray:
+    cells = np.concatenate([_cell_sums(values, known, axes) for values, known in sample], axis=1)
+    return cells[:, cells[0] + cells[2] > 0]  # constant regions are borders or saturation
+
+
 def _cell_sums(values: np.ndarray, known: np.ndarray, axes: tuple[int, ...]) -> np.ndarray:
-    """For each cell: sum and count of semivariances at distances 1 and 2, and its surroundings' roughness."""
-    sums = np.zeros((4, *values.shape[:2]))
-    for lag, (squares, counts) in zip((1, 2), np.split(sums, 2), strict=True):
+    """For each cell: sum and count of semivariances at distances 1 and 2, equal neighbours, and roughness."""
+    sums = np.zeros((5, *values.shape[:2]))
+    for lag, (squares, counts) in zip((1, 2), np.split(sums[:4], 2), strict=True):
         for axis in axes:
             here, there = ((slice(None),) * axis + (part,) for part in (slice(-lag), slice(lag, None)))
             both = known[here] & known[there]
-            squares[here[:2]] += (np.where(both, values[here] - values[there], 0) ** 2).sum(axis=2) / 2
-            counts[here[:2]] += both.sum(axis=2)
+            differences = np.where(both, values[here] - values[there], 0)
+            squares[here[:2]] += np.vecdot(differences, differences) / 2
+            counts[here[:2]] += np.einsum("ijk->ij", both, dtype=np.float32)
+            if lag == 1:
+                sums[4][here[:2]] += np.einsum("ijk->ij", both & (differences == 0), dtype=np.float32)
     for axis in (1, 2):
         sums = np.add.reduceat(sums, np.arange(0, sums.shape[axis], PATCH), axis=axis)
     # A cell is judged by its neighbours: judged by itself, it would be chosen for its luck with the noise.
-    own = sums[:2] + sums[2:]
+    own = sums[:2] + sums[2:4]
     squares, counts = 9 * uniform_filter(own, 3, axes=(1, 2), mode="constant") - own
     roughness = np.where(counts > 0.5, squares / np.maximum(counts, 1), np.inf)
-    return np.concatenate([sums, roughness[None]]).reshape(5, -1)
+    return np.concatenate([sums, roughness[None]]).reshape(6, -1)
