@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 from patchcore.errors import InputError, require_choice
 from patchcore.progress import Callback, Progress, portion, silent
 from patchcore.restore import groups, sparse_methods
+from patchcore.restore.bands import Bands
 from patchcore.restore.clipping import unclip
 from patchcore.restore.frame import LEAST_SIGMA, Frame, require_settings
 from patchcore.restore.noise import is_noisy
 from patchcore.restore.problem import Estimate, Problem
-from patchcore.restore.result import Effort, Method, Restoration
+from patchcore.restore.result import Dictionary, Effort, Method, Restoration
 from patchcore.restore.sensed import pose
 from patchcore.restore.sensing import BLOCK_VALUES, Measurements
 
@@ -86,23 +87,25 @@ def recover(
         raise InputError("These are not measurements. Give what measure(image) returns.")
     method = _chosen(method, DEFAULT_METHOD if dictionary is None else DEFAULT_DICTIONARY_METHOD)
     require_settings(None, effort, seed)
-    atoms = _as_atoms(dictionary, method, measurements.values.shape[2])
+    if method == "groups" and dictionary is not None:
+        raise InputError('The method "groups" uses no dictionary. Leave it out, or choose another method.')
     problem = pose(measurements, effort, seed, portion(progress, 0, 0.05))
+    atoms, report = _as_atoms(dictionary, problem.bands), problem.listener(portion(progress, 0.05, 1))
     if problem.is_constant:
         estimate = Estimate(problem.start, 0.0)
     elif method == "groups":
-        estimate = groups.recover(problem, portion(progress, 0.05, 1))
+        estimate = groups.recover(problem, report)
     else:
-        estimate = sparse_methods.recover(problem, method, atoms, portion(progress, 0.05, 1))
+        estimate = sparse_methods.recover(problem, method, atoms, report)
     progress(Progress(1, "Done"))
-    shape, span, learned = measurements.shape, problem.scale.span, estimate.dictionary
+    shape = measurements.shape
     inside = np.s_[: shape[0], : shape[1]]
     return Restoration(
-        problem.scale.from_unit(estimate.image[inside]).reshape(shape),
-        estimate.sigma * span,
+        problem.from_unit(estimate.image[inside]).reshape(shape),
+        0.0,
         method,
-        None if estimate.spread is None else estimate.spread[inside].reshape(shape) * span,
-        None if learned is None else replace(learned, sigma_trace=learned.sigma_trace * span),
+        None if estimate.spread is None else problem.spread(estimate.spread[inside]).reshape(shape),
+        None if estimate.dictionary is None else problem.dictionary(estimate.dictionary),
     )
 
 
@@ -136,8 +139,8 @@ def _restore(
     estimate = _solve(problem, method, frame.listener(progress))
     unclip(estimate.image, problem.values, problem.observed, problem.sigma)
     del problem  # as large as the image, and the result is about to need the room
-    restored, span = frame.image(estimate.image), frame.scale.span
-    spread = None if estimate.spread is None else frame.bands.spread(estimate.spread) * span
+    restored = frame.image(estimate.image)
+    spread = None if estimate.spread is None else frame.spread(estimate.spread)
     if exact:
         known = True if frame.observed is None else frame.observed
         np.copyto(restored, frame.pixels, where=known)
@@ -146,7 +149,7 @@ def _restore(
     progress(Progress(1, "Done"))
     return Restoration(
         restored.reshape(shape),
-        float(estimate.sigma * span if sigma is None else sigma),
+        float(estimate.sigma * frame.scale.span if sigma is None else sigma),
         method,
         None if spread is None else spread.reshape(shape),
         None if estimate.dictionary is None else frame.dictionary(estimate.dictionary),
@@ -162,23 +165,24 @@ def _solve(problem: Problem, method: Method, progress: Callback) -> Estimate:
     return (sparse_methods.denoise if complete else sparse_methods.inpaint)(problem, method, progress)
 
 
-def _as_atoms(
-    dictionary: ArrayLike | Literal["dct"] | None, method: Method, bands: int
-) -> np.ndarray | Literal["dct"] | None:
+def _as_atoms(dictionary: ArrayLike | Literal["dct"] | None, bands: Bands) -> np.ndarray | Literal["dct"] | None:
+    """Gray atoms, or atoms of the bands that vary, of unit length."""
     if dictionary is None:
         return None
-    if method == "groups":
-        raise InputError('The method "groups" uses no dictionary. Leave it out, or choose another method.')
     if isinstance(dictionary, str):
         require_choice("dictionary", dictionary, ["dct"])
         return "dct"
+    if isinstance(dictionary, Dictionary):
+        raise InputError("The dictionary must be an array. Give its .atoms.")
     atoms = np.asarray(dictionary)
-    widths = sorted({BLOCK_VALUES, BLOCK_VALUES * bands})
+    widths = sorted({BLOCK_VALUES, BLOCK_VALUES * len(bands.offset)})
     if atoms.ndim != 2 or atoms.shape[1] not in widths or atoms.dtype.kind not in "buif":
         allowed = " or ".join(f"(K, {width})" for width in widths)
         raise InputError(f"The dictionary has shape {atoms.shape}. Give {allowed} real numbers: an atom a row.")
-    lengths = np.linalg.norm(atoms.astype(np.float64), axis=1, keepdims=True)
-    if not np.isfinite(lengths).all() or not lengths.any():
+    if atoms.size and atoms.shape[1] > BLOCK_VALUES and len(bands.kept):
+        atoms = bands.select(atoms.reshape(len(atoms), BLOCK_VALUES, -1)).reshape(len(atoms), -1)
+    if not np.isfinite(atoms).all() or not atoms.any():
         raise InputError("The dictionary is empty, all zero or not finite. Give finite atoms, not all zero.")
-    used = lengths[:, 0] > 0
-    return (atoms[used] / lengths[used]).astype(np.float32)
+    atoms = atoms[atoms.any(axis=1)].astype(np.float64)
+    atoms /= np.abs(atoms).max(axis=1, keepdims=True)  # so that no square overflows or vanishes
+    return (atoms / np.linalg.norm(atoms, axis=1, keepdims=True)).astype(np.float32)

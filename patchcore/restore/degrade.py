@@ -1,7 +1,8 @@
 """Seeded noise and masks, for experiments on an image whose truth is known."""
 
+import reprlib
 from collections.abc import Callable
-from numbers import Real
+from numbers import Integral, Real
 from typing import Literal
 
 import numpy as np
@@ -23,18 +24,29 @@ LINE_HEIGHT = GLYPH_HEIGHT + 2
 
 
 def add_noise(image: ArrayLike, sigma: float, seed: int = 0) -> np.ndarray:
-    """Add white Gaussian noise of standard deviation `sigma`, in the image's units, without clipping."""
-    pixels, _ = as_image(image)
+    """Add white Gaussian noise of standard deviation `sigma`, in the image's units, without clipping.
+
+    Missing values come back as NaN.
+    """
+    pixels, observed = as_image(image)
     require_noise_level(sigma)
     require_whole("seed", seed, 0)
     noisy = np.random.default_rng(seed).normal(0, sigma, pixels.shape)
     noisy += pixels
+    if observed is not None:
+        noisy[~observed] = np.nan
     return noisy.reshape(np.shape(image))
 
 
 def require_noise_level(sigma: object) -> None:
     if not isinstance(sigma, Real) or not 0 <= float(sigma) < np.inf:
         raise InputError(f"sigma cannot be {sigma!r}. Give a number, 0 or more, in the image's units.")
+
+
+def require_shape(shape: object) -> None:
+    lengths = shape if isinstance(shape, tuple | list) else ()
+    if len(lengths) not in (2, 3) or not all(isinstance(length, Integral) and int(length) > 0 for length in lengths):
+        raise InputError(f"{reprlib.repr(shape)} is not the shape of an image. Give (H, W) or (H, W, bands).")
 
 
 def make_mask(shape: tuple[int, ...], kind: MaskKind, observed_share: float, seed: int = 0) -> np.ndarray:
@@ -47,8 +59,7 @@ def make_mask(shape: tuple[int, ...], kind: MaskKind, observed_share: float, see
     """
     require_choice("kind", kind, MASKS)
     require_whole("seed", seed, 0)
-    if len(shape) not in (2, 3) or min(shape) < 1:
-        raise InputError(f"{shape} is not the shape of an image. Give (H, W) or (H, W, bands).")
+    require_shape(shape)
     if not isinstance(observed_share, Real) or not 0 < observed_share <= 1:
         raise InputError(f"observed_share cannot be {observed_share!r}. Give a share above 0, at most 1.")
     drawn = tuple(shape if kind == "values" else shape[:2])

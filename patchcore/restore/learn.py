@@ -129,6 +129,8 @@ def _unused_cosines(patch_shape: tuple[int, int, int], n_atoms: int) -> Dictiona
 def _fitting(
     image: ArrayLike, observed: ArrayLike | None, dictionary: Dictionary
 ) -> tuple[np.ndarray, np.ndarray | None]:
+    if not isinstance(dictionary, Dictionary):
+        raise InputError("This is not a learned dictionary. Give what learn_dictionary(image) returns.")
     pixels, known = as_image(image, observed)
     size, _, bands = dictionary.patch_shape
     if bands != pixels.shape[2] or size > min(pixels.shape[:2]):

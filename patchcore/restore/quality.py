@@ -1,6 +1,7 @@
 """How close an estimate is to the truth. Places where the truth is missing (NaN) do not count."""
 
 from collections.abc import Iterator
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,6 +52,7 @@ def spectral_angle(truth: ArrayLike, estimate: ArrayLike) -> float:
 
 def ssim(truth: ArrayLike, estimate: ArrayLike, peak: float) -> float:
     """The mean structural similarity over all 7×7 windows of all bands."""
+    _require_peak(peak)
     truth, estimate = _pair(truth, estimate)
     if min(truth.shape[:2]) < SSIM_WINDOW:
         raise InputError(f"SSIM needs {SSIM_WINDOW}×{SSIM_WINDOW} pixels. Give a larger image.")
@@ -78,8 +80,14 @@ def _window_means(values: np.ndarray) -> np.ndarray:
 
 
 def _decibels(errors: np.ndarray, counts: np.ndarray, peak: float) -> np.ndarray:
+    _require_peak(peak)
     with np.errstate(divide="ignore", invalid="ignore"):
         return 10 * np.log10(float(peak) ** 2 * counts / errors)
+
+
+def _require_peak(peak: object) -> None:
+    if not isinstance(peak, Real) or not 0 < float(peak) < np.inf:
+        raise InputError(f"peak cannot be {peak!r}. Give the range of the image's values, such as 255.")
 
 
 def _band_sums(truth: ArrayLike, estimate: ArrayLike) -> np.ndarray:
@@ -97,6 +105,8 @@ def _pair(truth: ArrayLike, estimate: ArrayLike) -> tuple[np.ndarray, np.ndarray
         raise InputError(
             f"The truth has shape {np.shape(truth)} and the estimate {np.shape(estimate)}. Compare images of one size."
         )
+    if true.ndim > 3 or not true.size or not {true.dtype.kind, estimated.dtype.kind} <= set("buif"):
+        raise InputError("The truth and the estimate are no images. Give (H, W) or (H, W, bands) real numbers.")
     return true, estimated
 
 

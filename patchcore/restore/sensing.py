@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from patchcore.errors import InputError, require_whole
 from patchcore.image import as_image
+from patchcore.restore.degrade import require_shape
 from patchcore.restore.problem import PATCH
 from patchcore.restore.tiles import Tile, Window, tiles
 
@@ -24,6 +25,19 @@ class Measurements:
     shape: tuple[int, ...]
     """The image's shape. Its last row and column were repeated to fill the last blocks."""
     seed: int
+
+    def __post_init__(self) -> None:
+        require_shape(self.shape)
+        require_whole("seed", self.seed, 0)
+        grid, values = (-(-self.shape[0] // PATCH), -(-self.shape[1] // PATCH), (*self.shape, 1)[2]), self.values
+        if not isinstance(values, np.ndarray) or values.shape[:-1] != grid or values.dtype.kind not in "uif":
+            raise InputError(
+                f"These values are no measurements of an image of shape {self.shape}. "
+                f"Give an array of real numbers of shape ({', '.join(map(str, grid))}, per_block), as measure does."
+            )
+        require_whole("per_block", self.per_block, 1, BLOCK_VALUES)
+        if not np.isfinite(values).all():
+            raise InputError("The measurements hold NaN or infinity. Give finite values.")
 
     @property
     def per_block(self) -> int:
@@ -62,7 +76,7 @@ def measure(image: ArrayLike, per_block: int = 20, seed: int = 0) -> Measurement
     require_whole("seed", seed, 0)
     height, width, bands = pixels.shape
     blocks = as_blocks(np.pad(pixels, ((0, -height % PATCH), (0, -width % PATCH), (0, 0)), mode="edge"))
-    measurements = Measurements(np.empty((*blocks.shape[:2], bands, per_block)), np.shape(image), int(seed))
+    measurements = Measurements(np.zeros((*blocks.shape[:2], bands, per_block)), np.shape(image), int(seed))
     for chunk in measurements.chunks():
         projections = measurements.projections(chunk.core)
         measurements.values[chunk.core] = np.matvec(projections, blocks[chunk.core].astype(np.float64))

@@ -74,7 +74,8 @@ def inpaint(problem: Problem, method: Method, progress: Callback) -> Estimate:
     if problem.is_cube:
         return inpaint_cube(problem, method, progress)
     rng, bands = np.random.default_rng(problem.seed), problem.values.shape[2]
-    size = PATCH if bands == 1 else COLOUR_PATCH
+    # In a strip, patches must be able to shift across it, or their errors do not average out.
+    size = min(PATCH if bands == 1 else COLOUR_PATCH, min(problem.values.shape[:2]) - 2)
     source = MaskedImage.of(problem, size, portion(progress, 0, 0.05))
     learner, display = new_learner(method, overcomplete_dct(size, N_ATOMS, bands), sweeps=1), source.display
     plan, noises = _schedule(problem)

@@ -108,7 +108,7 @@ def _anchored_blocks(problem: SensingProblem, rng: np.random.Generator) -> Signa
     starts: list[np.ndarray] = []
     for index in rng.permutation(len(chunks)):
         window = chunks[index].core
-        projections.extend(problem.equations(window)[0].reshape(-1, problem.measurements.per_block, BLOCK_VALUES))
+        projections.extend(problem.equations(window).reshape(-1, problem.measurements.per_block, BLOCK_VALUES))
         starts.extend(as_blocks(problem.start[pixels_of(window)]).reshape(-1, BLOCK_VALUES))
         if len(starts) >= MOST_BLOCKS:
             break

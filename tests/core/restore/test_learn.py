@@ -103,6 +103,7 @@ def test_a_patch_at_a_corner_moves_inwards_and_shows_what_is_missing(dictionary)
         (lambda _: learn_dictionary(NOISY, n_atoms=0), "n_atoms"),
         (lambda _: learn_dictionary(NOISY[:10], patch_size=12), "patch_size"),
         (lambda learned: atom_map(NOISY, learned, 32), "atom"),
+        (lambda learned: atom_map(NOISY, learned.atoms, 0), "not a learned dictionary"),
         (lambda learned: atom_map(CUBE, learned, 0), "do not fit"),
         (lambda learned: decompose(NOISY, learned, (64, 0)), "x cannot"),
     ],

@@ -4,10 +4,13 @@ import threading
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
 from skimage import data
+from threadpoolctl import threadpool_limits
 
-from patchcore import InputError, denoise, inpaint, measure, recover
+from patchcore import InputError, Measurements, denoise, inpaint, learn_dictionary, measure, recover
 from patchcore.restore.degrade import add_noise, make_mask
+from patchcore.restore.dictionaries import overlap
 from patchcore.restore.quality import psnr
 
 every_method = pytest.mark.parametrize("method", ["groups", "bpfa", "ksvd", "mod", "dct"])
@@ -41,11 +44,15 @@ def test_a_constant_image_restores_to_itself(task, method):
 
 @every_method
 @every_task
-def test_one_patch_and_thin_strips_are_restored(task, method):
-    for image in (NOISY[:8, :8], NOISY[:8], NOISY[:, :9], COLOUR[:8, :8] if task == "recover" else CUBE[:8, :11]):
-        restored = restore(task, image, method).image
-        assert restored.shape == image.shape
-        assert rms(restored - image) < 25
+def test_one_patch_thin_strips_and_half_constant_images_are_restored(task, method):
+    half_constant = np.hstack([NOISY[:16, :16], np.zeros((16, 16))])
+    one_patch = COLOUR[:8, :8] if task == "recover" else CUBE[:8, :8] * ([1, 1, np.nan] * 4)
+    for image in (NOISY[:8, :8], NOISY[:8], NOISY[:, :9], half_constant, one_patch):
+        result = restore(task, image, method)
+        assert result.image.shape == image.shape
+        assert np.isfinite(result.image).all()
+        assert rms(np.nan_to_num(result.image - image)) < 25
+        assert result.spread is None or np.isfinite(result.spread).all()
 
 
 @every_method
@@ -63,6 +70,48 @@ def test_units_and_offset_do_not_matter(task, method):
         other = restore(task, (NOISY * gain + offset).astype(dtype), method)
         assert rms((other.image - offset) / gain - first.image) < 0.5
         assert other.sigma / gain == pytest.approx(first.sigma, rel=0.01)
+
+
+@every_task
+def test_bands_far_apart_are_restored_as_well_as_bands_together(task):
+    image, offsets = add_noise(COLOUR, 15) if task == "denoise" else COLOUR, [0, 3000, 20_000]
+    apart, together = restore(task, image + offsets, None).image - offsets, restore(task, image, None).image
+    assert rms(apart - COLOUR) < 1.1 * rms(together - COLOUR)
+
+
+@every_method
+@every_task
+def test_a_constant_band_stays_and_the_others_are_restored(task, method):
+    image = np.dstack([COLOUR[:16, :16], np.full((16, 16), 255)])
+    result = restore(task, image, method)
+    np.testing.assert_allclose(result.image[..., 3], 255)
+    assert rms(result.image - image) < 0.4 * COLOUR.std()
+    assert result.dictionary is None or result.dictionary.patch_shape[2] == 4
+
+
+def test_a_colour_dictionary_serves_an_image_with_a_constant_band():
+    image = COLOUR[:16, :16] * [1, 0, 1]
+    atoms = learn_dictionary(COLOUR, "dct").atoms
+    assert rms(restore("recover", image, "dct", dictionary=atoms).image - image) < 0.4 * COLOUR.std()
+
+
+def test_gaps_in_a_bright_star_are_filled_but_a_hot_pixel_does_not_spread():
+    sky = np.zeros((128, 128))
+    sky[40, 40] = 20_000
+    sky = add_noise(gaussian_filter(sky, 0.7), 3)
+    sky[90, 90] = 5000
+    observed = np.ones(sky.shape, bool)
+    observed[[40, 90], [41, 91]] = False
+    filled = inpaint(sky, observed, sigma=0, effort="fast").image
+    assert filled[40, 41] == pytest.approx(sky[40, 41], rel=0.3)
+    assert abs(filled[90, 91]) < 100
+
+
+@every_method
+@pytest.mark.parametrize("task", ["denoise", "inpaint"])
+def test_far_too_much_sigma_only_blurs(task, method):
+    restored = restore(task, GRAY[:16, :16], method, sigma=1e300).image
+    assert np.abs(restored - GRAY[:16, :16]).max() < np.ptp(GRAY[:16, :16])
 
 
 @every_method
@@ -137,6 +186,12 @@ def test_a_clean_image_is_left_nearly_as_it_is(method):
 
 
 @every_method
+def test_detail_survives_though_no_short_code_holds_it(method):
+    detail = np.random.default_rng(3).uniform(0, 255, (16, 16))
+    assert np.abs(denoise(detail, method, 0.1, effort="fast").image - detail).max() < 1
+
+
+@every_method
 def test_clipped_noise_does_not_lift_the_blacks(method):
     truth = np.repeat([[0.0, 128]], 48, axis=0).repeat(24, axis=1)
     clipped = add_noise(truth, 25).round().clip(0, 255).astype(np.uint8)
@@ -154,6 +209,8 @@ def test_progress_rises_to_one_on_the_callers_thread_and_cancels(task, method):
     assert np.diff([0, *fractions]).min() > -1e-9
     assert {thread for _, thread in reports} == {threading.get_ident()}
     assert {report.preview.shape for report, _ in reports if report.preview is not None} == {(40, 40, 1)}
+    atoms = {report.atoms.shape for report, _ in reports if report.atoms is not None}
+    assert atoms == (set() if method == "groups" else {(256, 8, 8, 1)})
 
     def cancel(report):
         if 0.1 < report.fraction < 1:
@@ -171,6 +228,25 @@ def test_inputs_are_not_written_to_and_results_repeat(task, method):
     np.testing.assert_array_equal(restore(task, image, method).image, restore(task, image, method).image)
 
 
+@every_task
+def test_the_seed_fixes_the_samplers_result_on_any_number_of_threads(task, monkeypatch):
+    monkeypatch.setattr(overlap, "TILE_PATCHES", 8)
+    results = []
+    for threads, seed in [(1, 0), (2, 0), (1, 1)]:
+        monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
+        with threadpool_limits(threads):
+            results.append(restore(task, NOISY, "bpfa", seed=seed).image)
+    assert np.array_equal(results[0], results[1])
+    assert not np.array_equal(results[0], results[2])
+
+
+@pytest.mark.parametrize("task", ["denoise", "inpaint"])
+def test_tiles_of_coded_patches_leave_no_seams(task, monkeypatch):
+    whole = restore(task, NOISY, "dct").image
+    monkeypatch.setattr(overlap, "TILE_PATCHES", 3)
+    assert np.abs(restore(task, NOISY, "dct").image - whole).mean() < 0.01
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -183,6 +259,13 @@ def test_inputs_are_not_written_to_and_results_repeat(task, method):
         (lambda: denoise(GRAY, sigma=np.nan), "sigma cannot be"),
         (lambda: denoise(GRAY, seed=-1), "seed cannot be"),
         (lambda: recover(GRAY), "not measurements"),
+        (lambda: Measurements(np.full((1, 1, 1, 9), np.nan), (8, 8), 0), "NaN or infinity"),
+        (lambda: Measurements(np.ones((1, 1, 1, 9)), (8, 16), 0), r"\(1, 2, 1, per_block\)"),
+        (lambda: recover(measure(GRAY), dictionary=learn_dictionary(GRAY, "dct")), r"Give its \.atoms"),
+        (lambda: make_mask(GRAY, "pixels", 0.5), "not the shape"),
+        (lambda: make_mask((8.5, 8), "pixels", 0.5), "not the shape"),
+        (lambda: psnr(GRAY, GRAY, None), "peak cannot be"),
+        (lambda: psnr([], [], 255), "no images"),
         (lambda: recover(measure(GRAY), dictionary=np.ones((5, 49))), r"Give \(K, 64\)"),
         (lambda: recover(measure(GRAY), dictionary=np.zeros((5, 64))), "all zero"),
         (lambda: recover(measure(GRAY), dictionary="haar"), "Choose one of"),

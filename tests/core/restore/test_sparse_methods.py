@@ -120,10 +120,10 @@ def test_bands_are_inpainted_better_together(image, share, method):
 
 
 @pytest.mark.parametrize("method", ["bpfa", "mod"])
-def test_a_hole_larger_than_a_patch_is_filled_from_its_rim(method):
+def test_tiles_far_from_any_hole_have_nothing_to_code(method):
     ramp = np.add.outer(np.arange(60.0), np.arange(400.0)) + 100
     observed = np.ones(ramp.shape, bool)
-    observed[15:45, 20:50] = False  # far from it, whole tiles have nothing to code
+    observed[15:45, 20:50] = False
     result = inpaint(ramp * observed, observed, method, effort="fast")
     assert np.abs(result.image - ramp).max() < 10
 
