@@ -3,6 +3,9 @@
 from collections.abc import Collection
 from numbers import Integral
 
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
 
 class InputError(ValueError):
     """Input that cannot be used. The message names the cause and the remedy."""
@@ -18,3 +21,16 @@ def require_whole(name: str, value: object, least: int, most: int | None = None)
     if not whole or value < least or (most is not None and value > most):  # type: ignore[operator]
         allowed = f"at least {least}" if most is None else f"from {least} to {most}"
         raise InputError(f"{name} cannot be {value!r}. Give a whole number, {allowed}.")
+
+
+def as_array(name: str, values: ArrayLike, dtype: DTypeLike | None = None) -> np.ndarray:
+    try:
+        return np.asarray(values, dtype)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The {name} cannot be read as an array. Give numbers, in rows of one length.") from error
+
+
+def as_flags(observed: ArrayLike) -> np.ndarray:
+    """A mask as booleans: true where it is nonzero. NaN is not."""
+    mask = as_array("mask", observed)
+    return np.abs(mask) > 0 if mask.dtype.kind == "f" else mask.astype(bool, copy=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from patchcore.errors import InputError
+from patchcore.errors import InputError, as_array, as_flags
 
 # The share of values left out at each end of the range: more than a sensor's hot pixels, less than a subject.
 TAIL = 0.001
@@ -18,7 +18,7 @@ def as_image(image: ArrayLike, observed: ArrayLike | None = None) -> tuple[np.nd
 
     `observed` is (H, W) or the image's shape, nonzero where a value is known. NaN and infinity are missing.
     """
-    pixels = np.asarray(image)
+    pixels = as_array("image", image)
     if pixels.ndim not in (2, 3) or pixels.size == 0:
         raise InputError(f"An array of shape {pixels.shape} is no image. Give (H, W) or (H, W, bands).")
     if pixels.dtype.kind not in "buif":
@@ -36,10 +36,10 @@ def as_image(image: ArrayLike, observed: ArrayLike | None = None) -> tuple[np.nd
 
 
 def _as_mask(observed: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
-    mask = np.asarray(observed)
+    mask = as_flags(observed)
     if mask.shape not in (shape, shape[:2], (*shape[:2], 1)):
         raise InputError(f"The mask has shape {mask.shape} and the image {shape}. Give a mask of the image's size.")
-    return np.broadcast_to(np.atleast_3d(mask.astype(bool, copy=False)), shape)
+    return np.broadcast_to(np.atleast_3d(mask), shape)
 
 
 @dataclass(frozen=True)

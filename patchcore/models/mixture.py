@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from patchcore.errors import InputError, require_choice, require_whole
+from patchcore.errors import InputError, as_array, require_choice, require_whole
 from patchcore.lazy import lazy
 from patchcore.models.em import Fits, expectation_maximization, normalized
 from patchcore.models.pca import PCA, fit_pca
@@ -65,7 +65,7 @@ def fit_mixture(patches: ArrayLike, n_components: int = 2, seed: int = 0, fit: M
     >>> fit_mixture([[0.0], [0.1], [0.2], [9.0], [9.1]]).labels
     array([0, 0, 0, 1, 1])
     """
-    points = np.asarray(patches, dtype=np.float64)
+    points = as_array("patches", patches, np.float64)
     if points.ndim != 2 or points.size == 0 or not np.isfinite(points).all():
         raise InputError(f"Patches of shape {points.shape} cannot be fitted. Give (n, d) finite values.")
     require_whole("n_components", n_components, 1, MOST_COMPONENTS)

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from patchcore.errors import InputError, require_choice
+from patchcore.errors import InputError, as_array, require_choice
 from patchcore.progress import Callback, Progress, portion, silent
 from patchcore.restore import groups, sparse_methods
 from patchcore.restore.bands import Bands
@@ -174,7 +174,7 @@ def _as_atoms(dictionary: ArrayLike | Literal["dct"] | None, bands: Bands) -> np
         return "dct"
     if isinstance(dictionary, Dictionary):
         raise InputError("The dictionary must be an array. Give its .atoms.")
-    atoms = np.asarray(dictionary)
+    atoms = as_array("dictionary", dictionary)
     widths = sorted({BLOCK_VALUES, BLOCK_VALUES * len(bands.offset)})
     if atoms.ndim != 2 or atoms.shape[1] not in widths or atoms.dtype.kind not in "buif":
         allowed = " or ".join(f"(K, {width})" for width in widths)

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import maximum_filter, uniform_filter
+from scipy.ndimage import maximum_filter
 
 from patchcore.patches.grid import extract
 from patchcore.restore.clipping import LEAST_STEPS, clipped_deviation, clipped_ends, quantum
 from patchcore.restore.linalg import covariance
-from patchcore.restore.problem import COLOUR_BANDS, PATCH
+from patchcore.restore.problem import COLOUR_BANDS
 from patchcore.restore.tiles import sample_tiles
+from patchcore.restore.variogram import LEAST_PAIRS, Sample, cells_of, sigma_from_pairs, variogram
 
 # Enough for σ to within 1%. Larger images are sampled, so the cost does not grow.
 SAMPLE_VALUES = 2**20
@@ -21,8 +22,6 @@ PATCH_VALUES = 49
 PATCHES_PER_VALUE = 8
 # In a small image a patch shrinks to this many values; in a small cube, to so many bands of one pixel.
 LEAST_VALUES, SMALL_RUNS = 9, (12, 6)
-# The variogram is measured on this share of the image's cells, the flattest, and a few more for small images.
-FLAT_SHARE, LEAST_CELLS = 0.25, 8
 # Photographs carry up to this much noise of their own: as a share of their range, or in steps between levels.
 GRAIN, GRAIN_STEPS = 6 / 255, 3
 # In a noisy image, noise makes at least this share of the flattest cells' variogram at distance 1.
@@ -34,12 +33,6 @@ DRAWN_TIES, NOISY_TIES = 0.4, 0.1
 DRAWN_RISE = 1.15
 # So many of the sample's tiles show it.
 DRAWN_TILES = 16
-# In σ, the lower quartile of the steps between unequal neighbours: 0.45, or this if half the noise is clipped.
-LOWER_QUARTILE = 0.28
-# Fewer pairs of neighbours than this cannot overrule the variogram.
-LEAST_PAIRS = 100
-
-Sample = list[tuple[np.ndarray, np.ndarray]]
 
 
 def estimate_sigma(values: np.ndarray, observed: np.ndarray | None = None) -> float:
@@ -63,7 +56,7 @@ def estimate_sigma(values: np.ndarray, observed: np.ndarray | None = None) -> fl
         for patches in _smaller_patches(sample[0][0]):
             if _are_enough(patches):
                 return _from_patches(patches)[0]
-    return _from_pairs(sample)
+    return sigma_from_pairs(sample)
 
 
 def is_noisy(values: np.ndarray, observed: np.ndarray | None) -> bool:
@@ -73,17 +66,17 @@ def is_noisy(values: np.ndarray, observed: np.ndarray | None) -> bool:
     flattest cells still are mostly texture, its extrapolation is trusted only well above the grain.
     """
     sample, grain = _sample(values, observed), max(GRAIN, GRAIN_STEPS * quantum(values, observed))
-    least = _from_pairs(sample, standard_errors=3)
+    least = sigma_from_pairs(sample, standard_errors=3)
     if least <= grain or _is_drawn(sample):
         return False
-    (near, _), _ = _variogram(_cells(sample, axes=(0, 1)))
-    if least < 2 * grain and _from_pairs(sample) ** 2 < NOISE_SHARE * near:
+    (near, _), _ = variogram(cells_of(sample, axes=(0, 1)))
+    if least < 2 * grain and sigma_from_pairs(sample) ** 2 < NOISE_SHARE * near:
         return False
     if values.shape[2] == 1:
         return True
     # Texture lies in brightness. Noise is as strong in the differences between bands.
     colours = [(np.diff(part) / np.sqrt(2), known[..., 1:] & known[..., :-1]) for part, known in sample]
-    (near, far), (count, _) = _variogram(_cells(colours, axes=(0, 1)))
+    (near, far), (count, _) = variogram(cells_of(colours, axes=(0, 1)))
     return bool(count < LEAST_PAIRS or min(2 * near - far, near) > grain**2)
 
 
@@ -98,10 +91,10 @@ def _is_drawn(sample: Sample) -> bool:
 
     Beside the strokes many neighbours are exactly equal. So they are among rare photons, but those are white.
     """
-    cells = _cells(sample[:DRAWN_TILES], axes=(0, 1))
+    cells = cells_of(sample[:DRAWN_TILES], axes=(0, 1))
     if cells[4].sum() <= DRAWN_TIES * cells[1].sum():
         return False
-    (near, far), _ = _variogram(cells)
+    (near, far), _ = variogram(cells)
     return bool(far > DRAWN_RISE * near)
 
 
@@ -160,53 +153,3 @@ def _plateau(patches: np.ndarray) -> float:
     means = np.cumsum(eigenvalues) / np.arange(1, dimension + 1)
     edge = (1 + np.sqrt(dimension / count)) ** 2  # of the Marchenko-Pastur law
     return float(means[eigenvalues <= edge * means][-1])
-
-
-def _from_pairs(sample: Sample, standard_errors: float = 0) -> float:
-    """The variogram extrapolated to distance 0, where only noise is left; less so many standard errors."""
-    (near, far), (near_count, far_count) = _variogram(_cells(sample, axes=(0, 1)))
-    if min(near_count, far_count) == 0:
-        return 0.0
-    error = np.sqrt(8 * near**2 / near_count + 2 * far**2 / far_count)
-    variance = min(2 * near - far - standard_errors * error, near)
-    if sample[0][0].shape[2] > COLOUR_BANDS:  # adjacent bands differ by the noise at least
-        (along, _), (count, _) = _variogram(_cells(sample, axes=(2,)))
-        variance = min(variance, along) if count else variance
-    # Where no cell is flat, as in dense text, the smallest differences still are the noise's.
-    steps = np.concatenate([np.abs(np.diff(part, axis=1))[known[:, 1:] & known[:, :-1]] for part, known in sample])
-    steps = steps[steps > 0]
-    most = np.quantile(steps, 0.25) / LOWER_QUARTILE if len(steps) >= LEAST_PAIRS else np.inf
-    return float(min(np.sqrt(max(variance, 0)), most))
-
-
-def _variogram(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The flattest cells' semivariances at distances 1 and 2, and the numbers of pairs behind them."""
-    flattest = np.argsort(cells[5])[: LEAST_CELLS + int(FLAT_SHARE * cells.shape[1])]
-    squares, counts = cells[:4, flattest].sum(axis=1).reshape(2, 2).T
-    return squares / counts.clip(1), counts
-
-
-def _cells(sample: Sample, axes: tuple[int, ...]) -> np.ndarray:
-    cells = np.concatenate([_cell_sums(values, known, axes) for values, known in sample], axis=1)
-    return cells[:, cells[0] + cells[2] > 0]  # constant regions are borders or saturation
-
-
-def _cell_sums(values: np.ndarray, known: np.ndarray, axes: tuple[int, ...]) -> np.ndarray:
-    """For each cell: sum and count of semivariances at distances 1 and 2, equal neighbours, and roughness."""
-    sums = np.zeros((5, *values.shape[:2]))
-    for lag, (squares, counts) in zip((1, 2), np.split(sums[:4], 2), strict=True):
-        for axis in axes:
-            here, there = ((slice(None),) * axis + (part,) for part in (slice(-lag), slice(lag, None)))
-            both = known[here] & known[there]
-            differences = np.where(both, values[here] - values[there], 0)
-            squares[here[:2]] += np.vecdot(differences, differences) / 2
-            counts[here[:2]] += np.einsum("ijk->ij", both, dtype=np.float32)
-            if lag == 1:
-                sums[4][here[:2]] += np.einsum("ijk->ij", both & (differences == 0), dtype=np.float32)
-    for axis in (1, 2):
-        sums = np.add.reduceat(sums, np.arange(0, sums.shape[axis], PATCH), axis=axis)
-    # A cell is judged by its neighbours: judged by itself, it would be chosen for its luck with the noise.
-    own = sums[:2] + sums[2:4]
-    squares, counts = 9 * uniform_filter(own, 3, axes=(1, 2), mode="constant") - own
-    roughness = np.where(counts > 0.5, squares / np.maximum(counts, 1), np.inf)
-    return np.concatenate([sums, roughness[None]]).reshape(6, -1)

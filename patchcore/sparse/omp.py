@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, vstack
 
-from patchcore.errors import InputError, require_whole
+from patchcore.errors import InputError, as_array, as_flags, require_whole
 from patchcore.sparse.pursuit import pursue
 from patchcore.sparse.signals import Signals
 from patchcore.threads import ordered_map
@@ -33,7 +33,7 @@ def omp(
     array([[3., 0., 0.]])
     """
     values = _as_matrix("signals", signals)
-    atoms = as_atoms(dictionary, values.shape[1])
+    atoms = _as_atoms(dictionary, values.shape[1])
     known = None if observed is None else _as_mask(observed, values.shape)
     _check_stop(n_nonzero, tolerance)
     dtype: type = np.float32 if values.dtype == np.float32 else np.float64
@@ -59,7 +59,7 @@ def omp(
     return codes
 
 
-def as_atoms(dictionary: ArrayLike, length: int) -> np.ndarray:
+def _as_atoms(dictionary: ArrayLike, length: int) -> np.ndarray:
     """A dictionary as a float64 (K, length) array, or the reason why it is none."""
     atoms = _as_matrix("dictionary", dictionary).astype(np.float64)
     if atoms.shape[1] != length:
@@ -71,7 +71,7 @@ def as_atoms(dictionary: ArrayLike, length: int) -> np.ndarray:
 
 
 def _as_matrix(name: str, array: ArrayLike) -> np.ndarray:
-    matrix = np.asarray(array)
+    matrix = as_array(name, array)
     if matrix.ndim != 2 or matrix.dtype.kind not in "buif":
         raise InputError(
             f"The {name} cannot have shape {matrix.shape} and type {matrix.dtype}. "
@@ -81,10 +81,10 @@ def _as_matrix(name: str, array: ArrayLike) -> np.ndarray:
 
 
 def _as_mask(observed: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
-    mask = np.asarray(observed)
+    mask = as_flags(observed)
     if mask.shape not in (shape, shape[1:]):
         raise InputError(f"The mask has shape {mask.shape} and the signals {shape}. Give one of their shape.")
-    return np.broadcast_to(mask.astype(bool, copy=False), shape)
+    return np.broadcast_to(mask, shape)
 
 
 def _check_stop(n_nonzero: int | None, tolerance: float | None) -> None:
