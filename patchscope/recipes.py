@@ -69,6 +69,9 @@ class Damage:
     """Of everything random: the damage, the projections and the method."""
 
 
+AtomSource = Literal["dct", "samples"] | Attachment | None
+
+
 @dataclass(frozen=True)
 class Recipe:
     task: Task
@@ -77,7 +80,7 @@ class Recipe:
     sigma: float | None = None
     effort: Effort = "normal"
     per_block: int = 20
-    dictionary: Literal["dct", "samples"] | Attachment | None = None
+    dictionary: AtomSource = None
 
     @property
     def is_experiment(self) -> bool:

@@ -17,6 +17,7 @@ from patchcore.restore.problem import Estimate, Problem
 from patchcore.restore.result import Dictionary, Effort, Method, Restoration
 from patchcore.restore.sensed import pose
 from patchcore.restore.sensing import BLOCK_VALUES, Measurements
+from patchcore.sparse.pursuit import unit_atoms
 
 # It measures best on gray images, colour and cubes, in all three tasks.
 DEFAULT_METHOD: Method = "groups"
@@ -185,4 +186,4 @@ def _as_atoms(dictionary: ArrayLike | Literal["dct"] | None, bands: Bands) -> np
         raise InputError("The dictionary is empty, all zero or not finite. Give finite atoms, not all zero.")
     atoms = atoms[atoms.any(axis=1)].astype(np.float64)
     atoms /= np.abs(atoms).max(axis=1, keepdims=True)  # so that no square overflows or vanishes
-    return (atoms / np.linalg.norm(atoms, axis=1, keepdims=True)).astype(np.float32)
+    return unit_atoms(atoms).astype(np.float32)

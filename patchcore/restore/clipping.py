@@ -50,11 +50,12 @@ def unclip(estimate: np.ndarray, values: np.ndarray, observed: np.ndarray | None
     if sigma <= LEAST_STEPS * quantum(values, observed):
         return
     truths = np.linspace(0, REACH, 64)
+    means = _clipped_mean(truths)
     for ends, unit in zip(clipped_ends(values, observed), (sigma, -sigma), strict=True):
         for band in np.flatnonzero(np.isfinite(ends)):
             distances = (estimate[..., band] - ends[band]) / unit
             near = distances < REACH
-            estimate[near, band] = ends[band] + unit * np.interp(distances[near], _clipped_mean(truths), truths)
+            estimate[near, band] = ends[band] + unit * np.interp(distances[near], means, truths)
 
 
 def _clipped_mean(truths: np.ndarray) -> np.ndarray:

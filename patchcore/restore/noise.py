@@ -11,7 +11,7 @@ from patchcore.restore.clipping import LEAST_STEPS, clipped_deviation, clipped_e
 from patchcore.restore.linalg import covariance
 from patchcore.restore.problem import COLOUR_BANDS
 from patchcore.restore.tiles import sample_tiles
-from patchcore.restore.variogram import LEAST_PAIRS, Sample, cells_of, sigma_from_pairs, variogram
+from patchcore.restore.variogram import LEAST_PAIRS, Sample, cells_of, nugget, variogram
 
 # Enough for σ to within 1%. Larger images are sampled, so the cost does not grow.
 SAMPLE_VALUES = 2**20
@@ -49,14 +49,14 @@ def estimate_sigma(values: np.ndarray, observed: np.ndarray | None = None) -> fl
         return _from_patches(patches)[0]
     if _are_enough(patches := _whole_patches(sample)):  # a white page or a black sky is clipped all over
         sigma, weak = _from_patches(patches)
-        weak = weak.reshape(-1, values.shape[2])
-        unclipped = sigma / clipped_deviation(np.mean((weak <= low) | (weak >= high), axis=0))
+        pixels = patches[weak].reshape(-1, values.shape[2])
+        unclipped = sigma / clipped_deviation(np.mean((pixels <= low) | (pixels >= high), axis=0))
         return unclipped if unclipped > LEAST_STEPS * quantum(values, observed) else sigma
     if observed is None:  # a small crop, whose variogram is too rough to extrapolate
         for patches in _smaller_patches(sample[0][0]):
             if _are_enough(patches):
                 return _from_patches(patches)[0]
-    return sigma_from_pairs(sample)
+    return nugget(sample).sigma
 
 
 def is_noisy(values: np.ndarray, observed: np.ndarray | None) -> bool:
@@ -66,11 +66,10 @@ def is_noisy(values: np.ndarray, observed: np.ndarray | None) -> bool:
     flattest cells still are mostly texture, its extrapolation is trusted only well above the grain.
     """
     sample, grain = _sample(values, observed), max(GRAIN, GRAIN_STEPS * quantum(values, observed))
-    least = sigma_from_pairs(sample, standard_errors=3)
+    sigma, least, near = nugget(sample)
     if least <= grain or _is_drawn(sample):
         return False
-    (near, _), _ = variogram(cells_of(sample, axes=(0, 1)))
-    if least < 2 * grain and sigma_from_pairs(sample) ** 2 < NOISE_SHARE * near:
+    if least < 2 * grain and sigma**2 < NOISE_SHARE * near:
         return False
     if values.shape[2] == 1:
         return True
@@ -131,7 +130,7 @@ def _from_patches(patches: np.ndarray) -> tuple[float, np.ndarray]:
     """The eigenvalues of the patches' covariance end in a plateau at σ² (Chen, Zhu and Heng, 2015).
 
     Texture lifts the plateau, so it is measured again without the patches that have more energy than noise
-    explains (after Liu, Tanaka and Okutomi, 2013). Returns σ and the patches that were left.
+    explains (after Liu, Tanaka and Okutomi, 2013). Returns σ and which patches were left.
     """
     dimension = patches.shape[1]
     centred = patches - patches.mean(axis=0)
@@ -142,7 +141,7 @@ def _from_patches(patches: np.ndarray) -> tuple[float, np.ndarray]:
         # Four standard deviations of a patch of pure noise, so that hardly any of those is lost.
         weak = energy <= max(variance * (1 + 4 * np.sqrt(2 / dimension)), weakest)
         variance = _plateau(centred[weak])
-    return float(np.sqrt(variance)), patches[weak]
+    return float(np.sqrt(variance)), weak
 
 
 def _plateau(patches: np.ndarray) -> float:

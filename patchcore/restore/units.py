@@ -8,6 +8,7 @@ from patchcore.image import Scale
 from patchcore.progress import Callback, Progress
 from patchcore.restore.bands import Bands
 from patchcore.restore.result import Dictionary
+from patchcore.sparse.pursuit import unit_atoms
 
 # If the range of all bands is this many times that of the widest, it tells of their offsets and not their contrast.
 APART = 3.0
@@ -59,10 +60,9 @@ class Units:
     def dictionary(self, dictionary: Dictionary) -> Dictionary:
         """A dictionary of the varying bands as one of all bands, with its trace in the image's units."""
         atoms = self.bands.spread(dictionary.atoms.reshape(-1, *dictionary.patch_shape))
-        flat = atoms.reshape(len(atoms), -1)
         return replace(
             dictionary,
-            atoms=flat / np.linalg.norm(flat, axis=1, keepdims=True),
+            atoms=unit_atoms(atoms.reshape(len(atoms), -1)),
             patch_shape=atoms.shape[1:],
             sigma_trace=dictionary.sigma_trace * self.scale.span,
         )

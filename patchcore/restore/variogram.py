@@ -1,5 +1,7 @@
 """Differences between near values in an image's flattest cells. They show noise even where no patch is whole."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.ndimage import uniform_filter
 
@@ -16,21 +18,31 @@ Sample = list[tuple[np.ndarray, np.ndarray]]
 """Tiles of an image, each with its mask."""
 
 
-def sigma_from_pairs(sample: Sample, standard_errors: float = 0) -> float:
-    """The variogram extrapolated to distance 0, where only noise is left; less so many standard errors."""
+class Nugget(NamedTuple):
+    """The variogram extrapolated to distance 0, where only noise is left."""
+
+    sigma: float
+    least: float
+    """The same, with three standard errors taken off its variance."""
+    near: float
+    """The semivariance at distance 1, which holds texture too."""
+
+
+def nugget(sample: Sample) -> Nugget:
     (near, far), (near_count, far_count) = variogram(cells_of(sample, axes=(0, 1)))
     if min(near_count, far_count) == 0:
-        return 0.0
+        return Nugget(0.0, 0.0, 0.0)
     error = np.sqrt(8 * near**2 / near_count + 2 * far**2 / far_count)
-    variance = min(2 * near - far - standard_errors * error, near)
+    variances = np.minimum([2 * near - far, 2 * near - far - 3 * error], near)
     if sample[0][0].shape[2] > COLOUR_BANDS:  # adjacent bands differ by the noise at least
         (along, _), (count, _) = variogram(cells_of(sample, axes=(2,)))
-        variance = min(variance, along) if count else variance
+        variances = np.minimum(variances, along) if count else variances
     # Where no cell is flat, as in dense text, the smallest differences still are the noise's.
     steps = np.concatenate([np.abs(np.diff(part, axis=1))[known[:, 1:] & known[:, :-1]] for part, known in sample])
     steps = steps[steps > 0]
     most = np.quantile(steps, 0.25) / LOWER_QUARTILE if len(steps) >= LEAST_PAIRS else np.inf
-    return float(min(np.sqrt(max(variance, 0)), most))
+    sigma, least = np.minimum(np.sqrt(variances.clip(0)), most).tolist()
+    return Nugget(sigma, least, near)
 
 
 def variogram(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,7 @@
 import os
 from argparse import ArgumentParser, Namespace, _SubParsersAction
 from pathlib import Path
-from typing import Literal, get_args
+from typing import get_args
 
 from patchcore import InputError
 from patchcore.box import Box
@@ -34,10 +34,8 @@ from patchscope.files import (
     write_atomically,
 )
 from patchscope.files.writing import SUFFIXES
-from patchscope.recipes import METHOD_NAMES, Attachment, Damage, Recipe, Task, Trial, cook, usual_share
+from patchscope.recipes import METHOD_NAMES, AtomSource, Attachment, Damage, Recipe, Task, Trial, cook, usual_share
 from patchscope.source import Source
-
-Dictionary = Literal["dct", "samples"] | Attachment | None
 
 ABOUT: dict[Task, str] = {
     "denoise": "Remove noise.",
@@ -172,7 +170,7 @@ def _restore(source: Source, recipe: Recipe, target: Path, chosen: Namespace) ->
     return describe(name, outcome, trial)
 
 
-def _recipe(source: Source, chosen: Namespace, mask: Picture | None, dictionary: Dictionary) -> Recipe:
+def _recipe(source: Source, chosen: Namespace, mask: Picture | None, dictionary: AtomSource) -> Recipe:
     shape, holes = source.picture.pixels.shape, tuple(Box(*hole) for hole in chosen.hole)
     for hole in holes:
         if not (hole.left < min(hole.right, shape[1]) and hole.top < min(hole.bottom, shape[0])):
@@ -200,7 +198,7 @@ def _read_mask(path: Path) -> Picture:
         raise InputError(f"The mask {path.name} can be read in several ways. Save it alone, as PNG or TIFF.") from error
 
 
-def _dictionary(name: str | None) -> Dictionary:
+def _dictionary(name: str | None) -> AtomSource:
     if name is None or name == "dct" or name == "samples":
         return name  # type: ignore[return-value]
     return Attachment.of(name, read_dictionary(Path(name).read_bytes()))
