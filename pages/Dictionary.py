@@ -59,8 +59,9 @@ if learned is None:
             step = partial(patchcore.learn_dictionary, picture.pixels, observed=picture.observed, **settings)
             work.start(PAGE, {key: step})
             st.rerun()
-    region.note(source, box)
-    work.watch(PAGE, job, [key], workbench.show_preview)
+    with st.container():  # one place for what comes and goes, so that the picture does not load again
+        region.note(source, box)
+        work.watch(PAGE, job, [key], workbench.show_preview)
     widgets.clickable(overview.pixels, f"region-{source.digest}", partial(explorer.move_within, box))
     st.stop()
 
