@@ -52,6 +52,7 @@ def test_one_patch_thin_strips_and_half_constant_images_are_restored(task, metho
         assert result.image.shape == image.shape
         assert np.isfinite(result.image).all()
         assert rms(np.nan_to_num(result.image - image)) < 25
+        assert np.nanmax(np.abs(result.image - image)) < 1.5 * (np.nanmax(image) - np.nanmin(image))
         assert result.spread is None or np.isfinite(result.spread).all()
 
 
@@ -62,6 +63,39 @@ def test_an_image_smaller_than_a_patch_is_refused(task, method):
         restore(task, NOISY[:7], method)
 
 
+@pytest.mark.parametrize("method", ["bpfa", "mod"])
+def test_a_cube_of_one_patch_with_an_empty_band_is_restored(method):
+    edges = 60.0 + 120 * (np.add.outer(np.arange(32), 2 * np.arange(40)) // 14 % 2)
+    patch = add_noise(edges, 10)[:8, :8, None]
+    cube = add_noise(patch * np.linspace(1, 2, 5), 5, seed=2)
+    damaged, observed = cube * [1, 1, np.nan, 1, 1], np.random.default_rng(1).random(cube.shape) < 0.6
+    for result in (denoise(damaged, method, effort="fast"), inpaint(damaged, observed, method, effort="fast")):
+        assert np.abs(result.image - cube).mean() < 0.3 * cube.std()
+
+
+def sparks():
+    image = np.full((24, 24), 1e-3)
+    image[[3, 10, 20], [5, 18, 9]] = 1
+    return image
+
+
+AWKWARD = {
+    "sparks": sparks(),
+    "all-zero band": np.dstack([NOISY[:12, :12], np.zeros((12, 12)), NOISY[12:24, :12]]),
+    "gray as colour": np.dstack(3 * [NOISY[:12, :12]]),
+}
+
+
+@every_method
+@every_task
+@pytest.mark.parametrize("image", AWKWARD.values(), ids=AWKWARD)
+def test_awkward_images_give_finite_results_near_their_range(task, method, image):
+    result = restore(task, image, method)
+    assert result.image.shape == image.shape
+    assert np.abs(result.image - image).max() < 1.5 * np.ptp(image)
+    assert result.spread is None or np.isfinite(result.spread).all()
+
+
 @every_method
 @every_task
 def test_units_and_offset_do_not_matter(task, method):
@@ -70,6 +104,12 @@ def test_units_and_offset_do_not_matter(task, method):
         other = restore(task, (NOISY * gain + offset).astype(dtype), method)
         assert rms((other.image - offset) / gain - first.image) < 0.5
         assert other.sigma / gain == pytest.approx(first.sigma, rel=0.01)
+
+
+@every_task
+def test_a_fixed_dictionary_hardly_notices_units_and_a_large_offset(task):
+    plain, shifted = restore(task, NOISY, "dct").image, restore(task, 16 * NOISY + 60_000, "dct").image
+    assert np.abs((shifted - 60_000) / 16 - plain).mean() < 0.05
 
 
 @every_task
