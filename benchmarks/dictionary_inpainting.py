@@ -13,14 +13,14 @@ from benchmarks.inpainting_peers import band_by_band, fsr
 from patchcore.progress import silent
 from patchcore.restore.api import inpaint, recover
 from patchcore.restore.degrade import add_noise, make_mask
-from patchcore.restore.fill import smooth_fill
-from patchcore.restore.frame import Frame
 from patchcore.restore.learn import learn_dictionary
+from patchcore.restore.preparation.fill import smooth_fill
+from patchcore.restore.preparation.frame import Frame
+from patchcore.restore.preparation.linear_estimate import pose
+from patchcore.restore.preparation.spectral import spectral_model
 from patchcore.restore.quality import relative_error
 from patchcore.restore.result import Method
-from patchcore.restore.sensed import pose
 from patchcore.restore.sensing import measure
-from patchcore.restore.spectral import spectral_model
 
 Rows = Iterator[Sequence[object]]
 # Zhou et al.: BPFA's PSNR by the share observed.

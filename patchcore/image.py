@@ -7,6 +7,10 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from patchcore.errors import InputError, as_array, as_flags
 
+# The side of a patch and of a sensed block, as in the papers. No method is given a smaller image.
+PATCH = 8
+# An image with more bands than colour has is a cube, and is restored in a few spectral components.
+COLOUR_BANDS = 3
 # The share of values left out at each end of the range: more than a sensor's hot pixels, less than a subject.
 TAIL = 0.001
 # A flat field with a few outliers has no robust range; float rounding must not pass for one.

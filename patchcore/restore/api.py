@@ -7,15 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from patchcore.errors import InputError, as_array, require_choice
+from patchcore.noise.clipping import unclip
+from patchcore.noise.level import is_noisy
 from patchcore.progress import Callback, Progress, portion, silent
-from patchcore.restore import groups, sparse_methods
-from patchcore.restore.bands import Bands
-from patchcore.restore.clipping import unclip
-from patchcore.restore.frame import LEAST_SIGMA, Frame, require_settings
-from patchcore.restore.noise import is_noisy
+from patchcore.restore import sparse_methods
+from patchcore.restore.methods import groups
+from patchcore.restore.preparation.bands import Bands
+from patchcore.restore.preparation.frame import LEAST_SIGMA, Frame, require_settings
+from patchcore.restore.preparation.linear_estimate import pose
 from patchcore.restore.problem import Estimate, Problem
 from patchcore.restore.result import Dictionary, Effort, Method, Restoration
-from patchcore.restore.sensed import pose
 from patchcore.restore.sensing import BLOCK_VALUES, Measurements
 from patchcore.sparse.pursuit import unit_atoms
 

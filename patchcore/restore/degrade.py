@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import distance_transform_edt
 
 from patchcore.errors import InputError, require_choice, require_whole
-from patchcore.image import as_image
+from patchcore.image import PATCH, as_image
 from patchcore.restore.lettering import GLYPH_HEIGHT, text_line
-from patchcore.restore.problem import PATCH
 
 MaskKind = Literal["pixels", "values", "lines", "text", "blocks"]
 

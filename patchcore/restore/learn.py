@@ -7,16 +7,15 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from patchcore.errors import InputError, require_choice, require_whole
-from patchcore.image import as_image
+from patchcore.image import PATCH, as_image
+from patchcore.noise.level import GRAIN
 from patchcore.patches.grid import extract
 from patchcore.progress import Callback, Progress, portion, silent
-from patchcore.restore.dictionaries.cubes import MaskedCube
-from patchcore.restore.dictionaries.denoising import noisy_scene
-from patchcore.restore.dictionaries.inpainting import MaskedImage
-from patchcore.restore.dictionaries.training import N_ATOMS, train
-from patchcore.restore.frame import Frame, require_settings
-from patchcore.restore.noise import GRAIN
-from patchcore.restore.problem import PATCH
+from patchcore.restore.methods.dictionaries.cubes import MaskedCube
+from patchcore.restore.methods.dictionaries.denoising import noisy_scene
+from patchcore.restore.methods.dictionaries.inpainting import MaskedImage
+from patchcore.restore.methods.dictionaries.training import N_ATOMS, train
+from patchcore.restore.preparation.frame import Frame, require_settings
 from patchcore.restore.result import Dictionary, Effort, Method
 from patchcore.sparse.dct import overcomplete_dct
 from patchcore.sparse.learners import MOST_ATOMS, STOP, Noise

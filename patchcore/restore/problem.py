@@ -4,12 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from patchcore.image import COLOUR_BANDS
 from patchcore.restore.result import Dictionary, Effort
-
-# The side of a patch and of a sensed block, as in the papers. No method is given a smaller image.
-PATCH = 8
-# An image with more bands than colour has is a cube, and is restored in a few spectral components.
-COLOUR_BANDS = 3
 
 
 @dataclass(frozen=True, eq=False)

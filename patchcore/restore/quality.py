@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import uniform_filter
 
 from patchcore.errors import InputError
-from patchcore.restore.tiles import tiles
+from patchcore.numerics.tiles import tiles
 
 # Values converted to float64 at a time.
 CHUNK_VALUES = 2**18

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from patchcore.errors import InputError, require_whole
-from patchcore.image import as_image
+from patchcore.image import PATCH, as_image
+from patchcore.numerics.tiles import Tile, Window, tiles
 from patchcore.restore.degrade import require_shape
-from patchcore.restore.problem import PATCH
-from patchcore.restore.tiles import Tile, Window, tiles
 
 BLOCK_VALUES = PATCH * PATCH
 # Blocks in a row that share one random stream: starting a stream costs as much as drawing a few blocks.

@@ -13,7 +13,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from patchcore.sparse.products import inner_products
+from patchcore.numerics.products import product
 from patchcore.sparse.pursuit import as_codes
 from patchcore.sparse.signals import Signals, seen, seen_energies
 
@@ -92,7 +92,7 @@ def _visit_slots(
         error, columns = residual[:n], np.arange(n)
         view = None if gram is None else gram[:n]
         error += seen(view, model.atoms.take(chosen[slot, :n], axis=0) * weights[slot, :n, None])
-        log_odds = inner_products(model.atoms, error)
+        log_odds = product(model.atoms, error.T)
         np.square(log_odds, out=log_odds)
         log_odds *= slope[:, :n]
         log_odds += offset[:, :n]

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, vstack
 
 from patchcore.errors import InputError, as_array, as_flags, require_whole
+from patchcore.numerics.threads import ordered_map
 from patchcore.sparse.pursuit import pursue
 from patchcore.sparse.signals import Signals
-from patchcore.threads import ordered_map
 
 # One thread's piece of work: enough signals to pay for the atoms' Gram matrix.
 SHARE = 8192

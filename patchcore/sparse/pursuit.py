@@ -8,7 +8,7 @@ Tables are (slots, signals), so that every operation runs along the long axis.
 import numpy as np
 from scipy.sparse import csr_array
 
-from patchcore.sparse.products import inner_products
+from patchcore.numerics.products import product
 from patchcore.sparse.signals import Signals, seen, seen_energies
 
 # A chunk has this many correlations: enough to hide the interpreter's overhead, few enough to stay in the cache.
@@ -58,13 +58,13 @@ class _CompleteSearch:
 
     def __init__(self, atoms: np.ndarray, chunk: int) -> None:
         self.atoms, self.unit = atoms, unit_atoms(atoms).astype(np.float32)
-        self.products = inner_products(atoms, atoms)
+        self.products = product(atoms, atoms.T)
         self.table = np.empty((len(atoms) + chunk, len(atoms)), np.float32)
-        inner_products(-atoms.astype(np.float32), self.unit, out=self.table[: len(atoms)])
+        product(-atoms.astype(np.float32), self.unit.T, out=self.table[: len(atoms)])
 
     def start(self, signals: Signals) -> None:
         own = self.table[len(self.atoms) :][: len(signals)]
-        inner_products(signals.back.astype(np.float32, copy=False), self.unit, out=own)
+        product(signals.back.astype(np.float32, copy=False), self.unit.T, out=own)
 
     def next(self, rows: np.ndarray, chosen: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
         """The best atoms, their inner products with the chosen ones, and their energies."""
@@ -95,7 +95,7 @@ class _MeasuredSearch:
             self.signals, self.rows, self.reach = self.signals[keep], rows, self.reach[keep]
         earlier = self.atoms.take(chosen.T, axis=0)
         residual = self.signals.back - seen(self.signals.gram, np.vecmat(weights.T.copy(), earlier))
-        scores = inner_products(residual, self.unit)
+        scores = product(residual, self.unit.T)
         scores *= self.reach
         best = np.abs(scores, out=scores).argmax(axis=1)
         atom = self.atoms.take(best, axis=0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from patchcore.sparse.products import inner_products
+from patchcore.numerics.products import product
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ def seen_energies(gram: np.ndarray | None, atoms: np.ndarray) -> np.ndarray:
         return np.vecdot(atoms, atoms)[:, None]
     pieces = atoms.reshape(len(atoms), gram.shape[1], -1)
     outer = pieces[:, :, :, None] * pieces[:, :, None, :]
-    energies = inner_products(outer.reshape(len(atoms), -1), gram.reshape(len(gram), -1))
+    energies = product(outer.reshape(len(atoms), -1), gram.reshape(len(gram), -1).T)
     return np.abs(energies, out=energies)  # rounding may leave one just below 0
 
 

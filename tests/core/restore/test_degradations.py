@@ -7,7 +7,7 @@ from scipy.ndimage import label
 from patchcore import InputError, measure, recover
 from patchcore.progress import silent
 from patchcore.restore.degrade import add_noise, make_mask
-from patchcore.restore.sensed import pose
+from patchcore.restore.preparation.linear_estimate import pose
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (19, 150, 3), np.uint8)
 

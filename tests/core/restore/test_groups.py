@@ -6,15 +6,15 @@ from skimage import data
 from skimage.restoration import denoise_nl_means, inpaint_biharmonic
 
 from patchcore import denoise, inpaint, measure, recover
+from patchcore.numerics.linalg import ridge_inverse
 from patchcore.patches.grid import extract
 from patchcore.progress import silent
 from patchcore.restore.degrade import add_noise, make_mask
-from patchcore.restore.groups.estimator import estimate_image, estimate_patches
-from patchcore.restore.groups.matching import BRIGHTNESS_IGNORED, find_groups
-from patchcore.restore.groups.settings import Grouping, Shrinkage
-from patchcore.restore.linalg import product, ridge_inverse
+from patchcore.restore.methods.groups.estimator import estimate_image, estimate_patches
+from patchcore.restore.methods.groups.matching import BRIGHTNESS_IGNORED, find_groups
+from patchcore.restore.methods.groups.settings import Grouping, Shrinkage
+from patchcore.restore.preparation.linear_estimate import pose
 from patchcore.restore.quality import psnr
-from patchcore.restore.sensed import pose
 
 GRAY = data.camera()[100:196, 200:296].astype(float)
 COLOUR = data.astronaut()[60:124, 170:234].astype(float)
@@ -29,11 +29,6 @@ def test_ridge_inverse_is_numpys(size):
     factors = random(5, size, size // 2 + 1)
     grams = factors @ factors.mT
     np.testing.assert_allclose(ridge_inverse(grams.copy(), 2), np.linalg.inv(grams + 2 * np.eye(size)), atol=1e-5)
-
-
-def test_a_product_in_pieces_is_the_product():
-    left, right = random(2, 101, 90), random(90, 95)
-    np.testing.assert_allclose(product(left, right), left @ right, atol=1e-4)
 
 
 def test_with_a_pilot_the_estimate_is_the_gaussian_posterior_mean():
@@ -126,7 +121,7 @@ def test_recovery_agrees_with_the_measurements():
 def test_threads_do_not_change_the_result(monkeypatch):
     noisy, results = add_noise(data.camera()[100:164, 100:300], 20), []
     for threads in (1, 3):
-        monkeypatch.setattr("patchcore.threads.thread_count", lambda threads=threads: threads)
+        monkeypatch.setattr("patchcore.numerics.threads.thread_count", lambda threads=threads: threads)
         results.append(denoise(noisy).image)
     np.testing.assert_array_equal(*results)
 

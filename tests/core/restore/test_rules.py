@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from patchcore import InputError, Measurements, denoise, inpaint, learn_dictionary, measure, recover
 from patchcore.restore.degrade import add_noise, make_mask
-from patchcore.restore.dictionaries import overlap
+from patchcore.restore.methods.dictionaries import overlap
 from patchcore.restore.quality import psnr
 
 every_method = pytest.mark.parametrize("method", ["groups", "bpfa", "ksvd", "mod", "dct"])

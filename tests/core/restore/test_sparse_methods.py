@@ -13,7 +13,7 @@ import patchscope
 from patchcore.errors import InputError
 from patchcore.progress import silent
 from patchcore.restore.api import denoise, inpaint, recover
-from patchcore.restore.sensed import pose
+from patchcore.restore.preparation.linear_estimate import pose
 from patchcore.restore.sensing import measure
 from patchcore.sparse.dct import overcomplete_dct
 

@@ -4,12 +4,12 @@ from scipy.ndimage import gaussian_filter
 from skimage import data
 from skimage.restoration import inpaint_biharmonic
 
+from patchcore.numerics.tiles import tiles
 from patchcore.restore.degrade import add_noise, make_mask
-from patchcore.restore.fill import smooth_fill
+from patchcore.restore.preparation.fill import smooth_fill
+from patchcore.restore.preparation.spectral import spectral_model
 from patchcore.restore.problem import Problem
 from patchcore.restore.quality import psnr
-from patchcore.restore.spectral import spectral_model
-from patchcore.restore.tiles import tiles
 
 RNG = np.random.default_rng(0)
 CUBE = (0.5 + gaussian_filter(RNG.normal(size=(48, 40, 3)), (2, 2, 0)) @ RNG.random((3, 40))).astype(np.float32)
@@ -30,7 +30,7 @@ def test_one_observed_pixel_fills_the_image():
 
 @pytest.mark.parametrize("sample_entries", [2**23, 2**16], ids=["whole", "sampled"])
 def test_a_low_rank_cube_is_found_from_a_tenth_of_its_values(sample_entries, monkeypatch):
-    monkeypatch.setattr("patchcore.restore.spectral.SAMPLE_ENTRIES", sample_entries)
+    monkeypatch.setattr("patchcore.restore.preparation.spectral.SAMPLE_ENTRIES", sample_entries)
     observed = make_mask(CUBE.shape, "values", 0.1)
     model = spectral_model(Problem(CUBE * observed, observed, 0.0, False, "normal", 0))
     assert (model.cube(model.maps) - CUBE).std() < 0.15 * CUBE.std()

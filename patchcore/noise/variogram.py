@@ -1,0 +1,78 @@
+"""Differences between near values in an image's flattest cells. They show noise even where no patch is whole."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import uniform_filter
+
+from patchcore.image import COLOUR_BANDS, PATCH
+
+# The variogram is measured on this share of the image's cells, the flattest, and a few more for small images.
+FLAT_SHARE, LEAST_CELLS = 0.25, 8
+# In σ, the lower quartile of the steps between unequal neighbours: 0.45, or this if half the noise is clipped.
+LOWER_QUARTILE = 0.28
+# Fewer pairs of neighbours than this cannot overrule the variogram.
+LEAST_PAIRS = 100
+
+Sample = list[tuple[np.ndarray, np.ndarray]]
+"""Tiles of an image, each with its mask."""
+
+
+class Nugget(NamedTuple):
+    """The variogram extrapolated to distance 0, where only noise is left."""
+
+    sigma: float
+    least: float
+    """The same, with three standard errors taken off its variance."""
+    near: float
+    """The semivariance at distance 1, which holds texture too."""
+
+
+def nugget(sample: Sample) -> Nugget:
+    (near, far), (near_count, far_count) = variogram(cells_of(sample, axes=(0, 1)))
+    if min(near_count, far_count) == 0:
+        return Nugget(0.0, 0.0, 0.0)
+    error = np.sqrt(8 * near**2 / near_count + 2 * far**2 / far_count)
+    variances = np.minimum([2 * near - far, 2 * near - far - 3 * error], near)
+    if sample[0][0].shape[2] > COLOUR_BANDS:  # adjacent bands differ by the noise at least
+        (along, _), (count, _) = variogram(cells_of(sample, axes=(2,)))
+        variances = np.minimum(variances, along) if count else variances
+    # Where no cell is flat, as in dense text, the smallest differences still are the noise's.
+    steps = np.concatenate([np.abs(np.diff(part, axis=1))[known[:, 1:] & known[:, :-1]] for part, known in sample])
+    steps = steps[steps > 0]
+    most = np.quantile(steps, 0.25) / LOWER_QUARTILE if len(steps) >= LEAST_PAIRS else np.inf
+    sigma, least = np.minimum(np.sqrt(variances.clip(0)), most).tolist()
+    return Nugget(sigma, least, near)
+
+
+def variogram(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The flattest cells' semivariances at distances 1 and 2, and the numbers of pairs behind them."""
+    flattest = np.argsort(cells[5])[: LEAST_CELLS + int(FLAT_SHARE * cells.shape[1])]
+    squares, counts = cells[:4, flattest].sum(axis=1).reshape(2, 2).T
+    return squares / counts.clip(1), counts
+
+
+def cells_of(sample: Sample, axes: tuple[int, ...]) -> np.ndarray:
+    cells = np.concatenate([_cell_sums(values, known, axes) for values, known in sample], axis=1)
+    return cells[:, cells[0] + cells[2] > 0]  # constant regions are borders or saturation
+
+
+def _cell_sums(values: np.ndarray, known: np.ndarray, axes: tuple[int, ...]) -> np.ndarray:
+    """For each cell: sum and count of semivariances at distances 1 and 2, equal neighbours, and roughness."""
+    sums = np.zeros((5, *values.shape[:2]))
+    for lag, (squares, counts) in zip((1, 2), np.split(sums[:4], 2), strict=True):
+        for axis in axes:
+            here, there = ((slice(None),) * axis + (part,) for part in (slice(-lag), slice(lag, None)))
+            both = known[here] & known[there]
+            differences = np.where(both, values[here] - values[there], 0)
+            squares[here[:2]] += np.vecdot(differences, differences) / 2
+            counts[here[:2]] += np.einsum("ijk->ij", both, dtype=np.float32)
+            if lag == 1:
+                sums[4][here[:2]] += np.einsum("ijk->ij", both & (differences == 0), dtype=np.float32)
+    for axis in (1, 2):
+        sums = np.add.reduceat(sums, np.arange(0, sums.shape[axis], PATCH), axis=axis)
+    # A cell is judged by its neighbours: judged by itself, it would be chosen for its luck with the noise.
+    own = sums[:2] + sums[2:4]
+    squares, counts = 9 * uniform_filter(own, 3, axes=(1, 2), mode="constant") - own
+    roughness = np.where(counts > 0.5, squares / np.maximum(counts, 1), np.inf)
+    return np.concatenate([sums, roughness[None]]).reshape(6, -1)

@@ -1,0 +1,1 @@
+"""Products, small inverses, colour bases, tiles and threads: what the rest of the core computes with."""

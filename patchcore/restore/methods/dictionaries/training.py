@@ -1,0 +1,96 @@
+"""What all tasks share: a method's warm start, its learning on a scene, and how both are shown."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from patchcore.progress import Callback, Progress, portion
+from patchcore.restore.methods.dictionaries.scene import Scene
+from patchcore.restore.preparation.spectral import SpectralModel
+from patchcore.restore.result import Dictionary, Effort, Method
+from patchcore.sparse.dct import overcomplete_dct
+from patchcore.sparse.learners import BetaProcess, Noise, Pursuit
+from patchcore.sparse.updates import ksvd, mod
+
+N_ATOMS = 256
+# A cube's strongest spectral components share a dictionary. The faint rest needs no learned one.
+JOINT_COMPONENTS = 8
+# Patches in one partition: dozens for each atom, whatever the size of the image.
+PARTITION = 16_000
+# The share of the evidence that a partition hands on. Codes drawn under earlier, worse atoms fade out.
+MEMORY = 0.8
+SWEEPS_PER_PARTITION = 2
+# Steps of MOD or K-SVD, and partitions for BPFA.
+STEPS: dict[Effort, int] = {"fast": 6, "normal": 16, "best": 40}
+PARTITIONS: dict[Effort, int] = {"fast": 3, "normal": 12, "best": 40}
+
+
+@dataclass(frozen=True, eq=False)
+class Display:
+    """Turns work on a scene into what the caller sees. A cube's scene holds the maps of a few spectra."""
+
+    patch_shape: tuple[int, int, int]
+    spectral: SpectralModel | None = None
+
+    def image(self, maps: np.ndarray) -> np.ndarray:
+        if self.spectral is None:
+            return maps
+        return replace(self.spectral, spectra=self.spectral.spectra[: maps.shape[2]]).cube(maps)
+
+    def spread(self, variance: np.ndarray | None) -> np.ndarray | None:
+        if variance is None:
+            return None
+        if self.spectral is not None:
+            variance = variance @ self.spectral.spectra[: variance.shape[2]] ** 2
+        return np.sqrt(variance, out=variance)
+
+    def atoms(self, learner: Pursuit) -> np.ndarray:
+        """(K, size, size, C) unit atoms in the image's own bands."""
+        atoms = learner.atoms.reshape(-1, *self.patch_shape)
+        if self.spectral is not None:
+            atoms = atoms @ self.spectral.spectra[: self.patch_shape[2]]
+        return atoms / np.sqrt(np.sum(atoms**2, axis=(1, 2, 3), keepdims=True))
+
+    def dictionary(self, learner: Pursuit) -> Dictionary:
+        order = np.argsort(-learner.usage, kind="stable")
+        atoms = self.atoms(learner)[order]
+        return Dictionary(
+            atoms.reshape(len(atoms), -1),
+            (atoms.shape[1], atoms.shape[2], atoms.shape[3]),
+            learner.usage[order],
+            np.bincount(learner.lengths) / len(learner.lengths),
+            np.array(learner.sigma_trace),
+            np.array(learner.in_use_trace),
+        )
+
+
+def new_learner(method: Method, atoms: np.ndarray, sweeps: int, *, fixed_atoms: bool = False) -> Pursuit:
+    if method == "bpfa":
+        return BetaProcess(atoms, sweeps, fixed_atoms=fixed_atoms)
+    return Pursuit(atoms, None if fixed_atoms else {"ksvd": ksvd, "mod": mod, "dct": None}[method])
+
+
+def train(
+    scene: Scene,
+    method: Method,
+    noise: Noise,
+    n_atoms: int,
+    effort: Effort,
+    display: Display,
+    rng: np.random.Generator,
+    progress: Callback,
+) -> Pursuit:
+    """Learn a dictionary at one noise level, from the DCT. BPFA starts where MOD ends."""
+    atoms = overcomplete_dct(scene.size, n_atoms, scene.image.shape[2])
+    if method == "bpfa":
+        atoms = train(scene, "mod", noise, n_atoms, effort, display, rng, portion(progress, 0, 0.25)).atoms
+        progress = portion(progress, 0.25, 1)
+    learner = new_learner(method, atoms, SWEEPS_PER_PARTITION)
+    steps = {"bpfa": PARTITIONS[effort], "dct": 1}.get(method, STEPS[effort])
+    # A patch that is seen again must not count twice.
+    memory = min(MEMORY, max(0.0, 1 - PARTITION / np.prod(scene.corners)))
+    stage = "Sampling" if method == "bpfa" else "Learning atoms"
+    for step in range(steps):
+        learner.learn(scene.sample(PARTITION, rng), noise, memory, rng)
+        progress(Progress((step + 1) / steps, stage, atoms=display.atoms(learner)))
+    return learner

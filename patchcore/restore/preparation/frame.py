@@ -1,0 +1,91 @@
+"""The way from a caller's image to a method's problem, and from the method's estimate back."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.ndimage import correlate
+
+from patchcore.errors import InputError, require_choice, require_whole
+from patchcore.image import PATCH, as_image
+from patchcore.noise.level import estimate_sigma
+from patchcore.restore.degrade import require_noise_level
+from patchcore.restore.preparation.fill import smooth_fill
+from patchcore.restore.preparation.units import Units
+from patchcore.restore.problem import Problem
+from patchcore.restore.result import Effort
+
+# Methods see values up to this far outside 0..1. A hot pixel's excess would swamp their float32 sums, so it
+# goes round them and is added back.
+HEADROOM = 3.0
+# The flanks of a star lie at least this far outside 0..1, and noise does not.
+STANDOUT = 0.5
+# Methods divide by σ². Noise below this share of the range is lost in float32 rounding there.
+LEAST_SIGMA = 1e-4
+# Noise as large as the range leaves nothing to find, and more would overflow float32.
+MOST_SIGMA = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Frame(Units):
+    """A checked image, with its units."""
+
+    pixels: np.ndarray
+    observed: np.ndarray | None
+
+    @classmethod
+    def of(cls, image: ArrayLike, observed: ArrayLike | None) -> "Frame":
+        pixels, known = as_image(image, observed)
+        if min(pixels.shape[:2]) < PATCH:
+            raise InputError(
+                f"The image is {pixels.shape[1]}×{pixels.shape[0]} pixels, smaller than one {PATCH}×{PATCH} "
+                f"patch. Give an image at least {PATCH} pixels wide and high."
+            )
+        return cls(*cls.fitting(pixels, known), pixels, known)
+
+    def problem(self, sigma: float | None, effort: Effort, seed: int) -> Problem:
+        """The varying bands on the working range. `sigma` is in the image's units, or None to estimate it."""
+        observed = None if self.observed is None else self.bands.select(self.observed)
+        with np.errstate(over="ignore", invalid="ignore"):  # missing places may hold anything
+            values = self.to_unit(self.pixels)
+        if observed is not None:
+            np.copyto(values, 0, where=~observed)
+            observed = None if observed.all() else observed
+        np.clip(values, -HEADROOM, 1 + HEADROOM, out=values)
+        level = estimate_sigma(values, observed) if sigma is None else float(sigma) / self.scale.span
+        # In float32, so that the last bits of LAPACK's threaded sums cannot reach the result.
+        level = max(float(np.float32(min(level, MOST_SIGMA))), LEAST_SIGMA)
+        return Problem(values, observed, level, sigma is None, effort, seed)
+
+    def image(self, unit: np.ndarray) -> np.ndarray:
+        """An estimate of the varying bands as the whole image in its units, with what went round the method."""
+        image, kept = self.from_unit(unit), self.bands.select(self.pixels)
+        known = np.broadcast_to(True, kept.shape) if self.observed is None else self.bands.select(self.observed)
+        limits = self.scale.from_unit(np.array([[-HEADROOM], [1 + HEADROOM], [-STANDOUT], [1 + STANDOUT]]))
+        low, high, dark, bright = limits + self.shifts
+        beyond = ((kept < low) | (kept > high)) & known
+        for band in np.flatnonzero(beyond.any(axis=0).any(axis=0)):
+            values, seen, places = kept[..., band], known[..., band], beyond[..., band]
+            excess = np.zeros(values.shape)
+            excess[places] = values[places] - values[places].astype(np.float64).clip(low[band], high[band])
+            if not seen.all():
+                _fill_stars(excess, seen, ((values < dark[band]) | (values > bright[band])) & seen)
+            for copy in np.flatnonzero(self.bands.mixing[band]):
+                image[..., copy] += self.bands.mixing[band, copy] * excess
+        return image
+
+
+def _fill_stars(excess: np.ndarray, seen: np.ndarray, standing_out: np.ndarray) -> None:
+    """Continue the excess into the gaps, in place, where it has neighbours that stand out. A hot pixel has none."""
+    stars = excess * (correlate(standing_out.view(np.uint8), np.ones((3, 3), np.uint8), mode="constant") > 1)
+    if peak := np.abs(stars).max():
+        stars /= peak
+        np.copyto(excess, peak * smooth_fill(stars[..., None], seen[..., None])[..., 0], where=~seen)
+
+
+def require_settings(sigma: float | None, effort: Effort, seed: int) -> None:
+    if sigma is not None:
+        require_noise_level(sigma)
+    require_choice("effort", effort, get_args(Effort))
+    require_whole("seed", seed, 0)
