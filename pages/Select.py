@@ -54,7 +54,7 @@ def page() -> None:
             microscope.picker(overview, e, move, reserve=230 + 40 * mapped + 90 * len(notices))
     with above:
         key, reserve = f"window-{microscope.source.digest}", 480 + 90 * len(notices) + 130 * st.session_state.present
-        exact = partial(move, e.group.candidates.scene.window)
+        exact = partial(move, e.group.candidates.area.window)
         widgets.clickable(window.pixels, key, exact, lossless=True, reserve=reserve)
         st.caption(f"The window; click it for an exact pick. {window.caption}")
 

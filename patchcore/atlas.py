@@ -12,7 +12,7 @@ from patchcore.box import Box
 from patchcore.errors import require_whole
 from patchcore.models.pca import effective_dimension
 from patchcore.options import Options
-from patchcore.patches.candidates import Scene, candidates_of
+from patchcore.patches.candidates import SearchArea, candidates_of
 from patchcore.patches.group import find_group
 from patchcore.patches.specimen import Specimen
 from patchcore.progress import Callback, Progress, silent
@@ -23,11 +23,21 @@ BLOCK_VALUES = 8_000_000
 
 @dataclass(frozen=True, eq=False)
 class Atlas:
+    """The result of `map_dimensions`.
+
+    Attributes
+    ----------
+    dimensions : (rows, columns) ndarray
+        The effective dimension at each place, NaN where a click would find no group.
+    x, y : (columns,) and (rows,) ndarray
+        The places: the middles of cells that start at the image's corner.
+    step : int
+        The side of a cell, in pixels.
+    """
+
     dimensions: np.ndarray
-    """(rows, columns), NaN where a click would find no group."""
     x: np.ndarray
     y: np.ndarray
-    """The places: the middles of cells of `step` pixels, which start at the image's corner."""
     step: int
 
 
@@ -39,7 +49,35 @@ def map_dimensions(
     progress: Callback = silent,
     **options: Any,
 ) -> Atlas:
-    """`explore(image, at, **options).pca.dimension` on a grid. The previews are the dimensions so far."""
+    """Map the effective dimension that `explore` finds, over a grid of places.
+
+    Parameters
+    ----------
+    image : (H, W) or (H, W, C) array_like, or Specimen
+        The image, in any units.
+    step : int
+        The distance between places, in pixels.
+    observed : array_like, optional
+        (H, W) or the image's shape, true where a value is known.
+    progress : callable, optional
+        Receives a `Progress` whose preview is the map so far.
+    **options
+        The fields of `Options`.
+
+    Returns
+    -------
+    Atlas
+        `explore(image, at, **options).pca.dimension` for each place.
+
+    References
+    ----------
+    J.-L. Lisani and J.-M. Morel, "Exploring Patch Similarity in an Image", Image Processing On Line, 2021.
+
+    Examples
+    --------
+    >>> map_dimensions(np.random.default_rng(0).random((32, 48))).dimensions.shape
+    (2, 3)
+    """
     require_whole("step", step, 1)
     settings = Options.named(options)
     specimen = Specimen.of(image, observed)
@@ -64,7 +102,7 @@ def _places_per_side(options: Options, channels: int, step: int) -> int:
 def _block(specimen: Specimen, options: Options, x: list[int], y: list[int]) -> np.ndarray:
     window_at = partial(Box.around, side=options.window, shape=specimen.pixels.shape)
     union = Box(*window_at((x[0], y[0]))[:2], *window_at((x[-1], y[-1]))[2:])
-    shared = candidates_of(Scene.of(specimen, union, options), options)
+    shared = candidates_of(SearchArea.of(specimen, union, options), options)
     found = np.full((len(y), len(x)), np.nan)
     for row, column in np.ndindex(found.shape):
         at = x[column], y[row]

@@ -31,7 +31,7 @@ class Box(NamedTuple):
         sides = np.add(self, [-margin, -margin, margin, margin])
         return Box(*sides.clip(0, [shape[1], shape[0]] * 2).tolist())
 
-    def seen_from(self, outer: "Box") -> "Box":
+    def relative_to(self, outer: "Box") -> "Box":
         """The same pixels, counted from the corner of a box that holds them."""
         return Box(self.left - outer.left, self.top - outer.top, self.right - outer.left, self.bottom - outer.top)
 

@@ -8,7 +8,14 @@ from numpy.typing import ArrayLike, DTypeLike
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message names the cause and the remedy."""
+    """Input that cannot be used. The message names the cause and the remedy.
+
+    Examples
+    --------
+    >>> require_whole("window", 0, least=1)
+    Traceback (most recent call last):
+    patchcore.errors.InputError: window cannot be 0. Give a whole number, at least 1.
+    """
 
 
 def require_choice(name: str, value: object, choices: Collection[str]) -> None:

@@ -21,7 +21,29 @@ from patchcore.patches.specimen import Specimen
 
 @dataclass(frozen=True, eq=False)
 class Exploration:
-    """The analysis of one point. Each stage is computed on first use."""
+    """The analysis of one point, as `explore` returns it. Each stage is computed on first use.
+
+    Attributes
+    ----------
+    at : (int, int)
+        The point, as x, y.
+    options : Options
+        The options in force.
+    group : Group
+        The n similar patches, the seed first: `.centers` (n, 2) as x, y, `.patches` (n, d) and `.distances` (n,).
+    coherence : Coherence
+        Each member's own nearest patches (`.lists`), and where they lie (`.positions`, `.normalized_positions`).
+    pca : PCA
+        The group's `.mean`, `.components`, `.variances`, normalised `.std` and effective `.dimension`.
+    scores : (n, r) ndarray
+        The patches' coordinates on the principal components.
+    mixture, single_gaussian : Mixture
+        The Gaussian mixture (`.labels`, `.weights`, `.components`), and the mixture of one to compare it with.
+    normality : Normality
+        Anderson-Darling's `.p_values` and `.chi2_p_values`, for each component. They assume independent patches.
+    verdict : Verdict
+        The calibrated answers: `.p_value`, `.n_components`, `.suggested_neighbors`, and all as `.sentences`.
+    """
 
     at: tuple[int, int]
     options: Options
@@ -42,7 +64,6 @@ class Exploration:
 
     @lazy
     def scores(self) -> np.ndarray:
-        """(n, r): the group's coordinates on its principal components."""
         return self.pca.project(self.group.patches)
 
     @lazy
@@ -54,7 +75,6 @@ class Exploration:
 
     @lazy
     def single_gaussian(self) -> Mixture:
-        """The mixture of one, to set beside `mixture`."""
         return mixture_of(self.group.patches, self.pca, 1, 0, "subspace", self.group.resolution)
 
     @lazy
@@ -74,10 +94,32 @@ def explore(
     bands: Sequence[int] | None = None,
     **options: Any,
 ) -> Exploration:
-    """Group the patches that resemble the one at `at` = (x, y). The options are the fields of `Options`.
+    """Group the patches that resemble the one at `at` = (x, y).
 
-    To explore many points of a large image, pass `Specimen.of(image, observed, bands)` as the image.
+    Parameters
+    ----------
+    image : (H, W) or (H, W, C) array_like, or Specimen
+        The image, in any units. To explore many points of a large one, pass `Specimen.of(image, observed, bands)`.
+    at : (x, y)
+        The point, counted from 0. It snaps to the nearest eligible centre.
+    observed : array_like, optional
+        (H, W) or the image's shape, true where a value is known. Patches that touch a missing pixel are left out.
+    bands : sequence of int, optional
+        One to three bands of a cube. By default a cube is explored in three spectral principal components.
+    **options
+        The fields of `Options`, such as `neighbors`, `window`, `patch_size` and `centers`.
 
+    Returns
+    -------
+    Exploration
+        The group, and its coherence, PCA, mixture, normality tests and verdict.
+
+    References
+    ----------
+    J.-L. Lisani and J.-M. Morel, "Exploring Patch Similarity in an Image", Image Processing On Line, 2021.
+
+    Examples
+    --------
     >>> image = np.random.default_rng(0).random((64, 64))
     >>> explore(image, at=(30, 30), neighbors=49, centers="all").group.patches.shape
     (50, 64)

@@ -13,7 +13,7 @@ PATCH = 8
 COLOUR_BANDS = 3
 # The share of values left out at each end of the range: more than a sensor's hot pixels, less than a subject.
 TAIL = 0.001
-# A flat field with a few outliers has no robust range; float rounding must not pass for one.
+# A flat field with a few outliers has no robust range; a range this small is float rounding.
 COINCIDENT = 1e-12
 
 

@@ -23,7 +23,6 @@ class Extraction:
     patch_size: int = 8
     centers: Centers = "canny"
     canny_threshold: float = 20
-    """In 255ths of the image's range."""
     gradient: Gradient = "sobel"
     smooth_gradient: bool = False
     interpolation: Interpolation = "bilinear"
@@ -47,7 +46,50 @@ class Extraction:
 
 @dataclass(frozen=True, kw_only=True)
 class Options(Extraction):
-    """The extraction, and how the group is chosen and modelled."""
+    """The options of `explore` and `map_dimensions`, which take them as keywords.
+
+    Parameters
+    ----------
+    window : int, default 100
+        The side of the square that is searched, in pixels.
+    patch_size : int, default 8
+        The side of a patch, from 2 to 16.
+    centers : {"canny", "harris", "all"}
+        Whether patches are centred on edge points, on corners or on all pixels.
+    canny_threshold : float, default 20
+        The weakest gradient of an edge point, in 255ths of the image's range.
+    gradient : {"sobel", "scharr", "bilinear"}
+        The gradient from which centres and orientations are found.
+    smooth_gradient : bool, default False
+        Take the gradient from the structure tensor.
+    interpolation : {"bilinear", "cubic", "nearest"}
+        How patches are sampled between pixels.
+    color : bool, default True
+        Compare all channels, not only their mean.
+    normalize_orientation : bool, default True
+        Turn each patch so that it brightens downwards.
+    normalize_mean, normalize_variance : bool, default False
+        Ignore a patch's brightness; ignore its contrast as well.
+    neighbors : int, default 199
+        How many of the most similar patches join the seed.
+    mirror : bool, default False
+        Let a patch match with left and right exchanged.
+    n_components : int, default 2
+        The Gaussians that the mixture starts with, from 1 to 10.
+    mixture_fit : {"subspace", "paper"}
+        See `fit_mixture`.
+    seed : int, default 0
+        The seed of the random generator.
+
+    References
+    ----------
+    J.-L. Lisani and J.-M. Morel, "Exploring Patch Similarity in an Image", Image Processing On Line, 2021.
+
+    Examples
+    --------
+    >>> Options(centers="all").neighbors
+    199
+    """
 
     neighbors: int = 199
     mirror: bool = False

@@ -8,14 +8,34 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Progress:
-    """One report. The arrays may be live buffers: copy what must outlast the callback."""
+    """One report to the `progress` callback of a long call.
+
+    The arrays may be live buffers: copy what must outlast the callback. An exception raised in it cancels the call.
+
+    Attributes
+    ----------
+    fraction : float
+        The share of the work that is done, from 0 to 1.
+    stage : str
+        What is being done, in a few words.
+    preview : ndarray or None
+        The picture so far. A restoration's is (H, W, C) on the working range, about 0..1.
+    atoms : (K, size, size, C) ndarray or None
+        The dictionary so far.
+
+    Examples
+    --------
+    >>> import patchcore
+    >>> reports = []
+    >>> _ = patchcore.map_dimensions(np.eye(32), progress=reports.append)
+    >>> reports[-1].fraction
+    1.0
+    """
 
     fraction: float
     stage: str
     preview: np.ndarray | None = None
-    """The picture so far. A restoration's is (H, W, C) on the working range, about 0..1."""
     atoms: np.ndarray | None = None
-    """The dictionary so far, as (K, size, size, C)."""
 
 
 Callback = Callable[[Progress], object]
@@ -23,7 +43,7 @@ Callback = Callable[[Progress], object]
 
 
 def silent(report: Progress) -> None:
-    """The callback of a caller who does not listen."""
+    """The default callback, which does nothing."""
 
 
 def portion(progress: Callback, start: float, end: float) -> Callback:

@@ -113,7 +113,7 @@ class Trial:
             if damage.mask_file is not None:
                 np.atleast_3d(known)[...] &= np.atleast_3d(damage.mask_file.array[box.slices]) != damage.invert_mask
             for hole in damage.holes:
-                known[hole.seen_from(box).grown(0, box.shape).slices] = False
+                known[hole.relative_to(box).grown(0, box.shape).slices] = False
         # The job gets this crop alone, and not the whole mask a second time.
         return cls(original, box, replace(damage, mask_file=None), peak, known)
 

@@ -1,4 +1,4 @@
-"""Closest-to-closest lists: do the seed's neighbours have the same neighbours as the seed?"""
+"""Closest-to-closest lists: do the reference's neighbours have the same neighbours as the reference?"""
 
 from dataclasses import dataclass
 
@@ -32,7 +32,7 @@ class Coherence:
     def positions(self) -> np.ndarray:
         """The window's pixels, each with the number of lists that hold the patch centred there."""
         candidates = self.group.candidates
-        window = candidates.scene.window
+        window = candidates.area.window
         x, y = (candidates.centers - window[:2]).astype(np.intp).T
         counts = np.zeros(window.shape, np.intp)
         counts[y, x] = np.bincount(self.lists.ravel(), minlength=len(x))
@@ -40,7 +40,7 @@ class Coherence:
 
     @lazy
     def normalized_positions(self) -> np.ndarray:
-        """A square histogram of all lists, each seen from its own patch: in the middle, gradient downwards."""
+        """A square histogram of all lists, each relative to its own patch: in the middle, gradient downwards."""
         candidates, members = self.group.candidates, self.group.members
         dx, dy = (axis[self.lists] - axis[members, None] for axis in candidates.centers.T.astype(np.float32))
         vx, vy = candidates.directions[members].T[..., None].astype(np.float32)
@@ -57,7 +57,7 @@ def closest_to_closest(group: Group) -> Coherence:
 
 @dataclass(frozen=True, eq=False)
 class OverlapCurve:
-    """How well a group of N neighbours holds together, at entry N − 1."""
+    """The coherence of a group of N neighbours, at entry N − 1."""
 
     overlaps: np.ndarray
     """The share of the N-th neighbour's own N nearest that lie in the group."""
@@ -74,9 +74,9 @@ class OverlapCurve:
 
     @lazy
     def excess(self) -> np.ndarray:
-        """0 at chance and 1 for a closed cluster. It ends where chance passes 90% and leaves nothing to tell."""
-        told = self.chance <= 0.9
-        return (self.smoothed[told] - self.chance[told]) / (1 - self.chance[told])
+        """0 at chance and 1 for a closed cluster. It ends where chance passes 90%."""
+        informative = self.chance <= 0.9
+        return (self.smoothed[informative] - self.chance[informative]) / (1 - self.chance[informative])
 
     @property
     def suggested(self) -> int:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from patchcore.numerics.linalg import inverse_cholesky
+
 MOST_ITERATIONS = 500
 
 
@@ -24,7 +26,7 @@ class Fits:
         return self.log_joint.argmax(axis=1)
 
     @property
-    def alive(self) -> np.ndarray:
+    def active(self) -> np.ndarray:
         """(starts, K)"""
         return np.isfinite(self.log_joint[:, :, 0])
 
@@ -39,22 +41,22 @@ def expectation_maximization(
     """
     count = labels.max() + 1
     # With a leading 1, one product gives each component's mass, mean and second moment.
-    lifted = np.vstack([np.ones(len(points)), points.T])
+    homogeneous = np.vstack([np.ones(len(points)), points.T])
     responsibilities = _members(labels, count).astype(np.float64)
-    alive = _large_enough(labels, count, least_members)
+    active = _large_enough(labels, count, least_members)
     final = np.empty(responsibilities.shape)
     likelihood = np.full(len(labels), -np.inf)
     running = np.arange(len(labels))
     for _ in range(MOST_ITERATIONS):
-        log_joint = _log_joint(lifted, *_maximize(lifted, responsibilities, alive, ridge))
+        log_joint = _log_joint(homogeneous, *_maximize(homogeneous, responsibilities, active, ridge))
         responsibilities, log_density = normalized(log_joint)
         survivors = _large_enough(log_joint.argmax(axis=1), count, least_members)
-        dropped = (survivors != alive).any(axis=1)
+        dropped = (survivors != active).any(axis=1)
         total = log_density.sum(axis=1)
         moving = dropped | (total - likelihood[running] >= tolerance * len(points))
-        # Dropping lowers the likelihood, which must not pass for convergence in the next step.
+        # Dropping lowers the likelihood, which must not count as convergence in the next step.
         final[running], likelihood[running] = log_joint, np.where(dropped, -np.inf, total)
-        running, responsibilities, alive = running[moving], responsibilities[moving], survivors[moving]
+        running, responsibilities, active = running[moving], responsibilities[moving], survivors[moving]
         if len(running) == 0:
             break
     return Fits(final, normalized(final)[1].sum(axis=1))
@@ -63,7 +65,7 @@ def expectation_maximization(
 def normalized(log_joint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Bayes' rule by log-sum-exp: (..., K, n) responsibilities and (..., n) log densities."""
     peak = log_joint.max(axis=-2, keepdims=True)
-    # The floor keeps exp off its slow path; e⁻⁶⁰ is nothing beside 1 in float64.
+    # The floor keeps exp off its slow path; e⁻⁶⁰ is below the rounding of 1 in float64.
     joint = np.exp(np.maximum(log_joint - peak, -60))
     total = joint.sum(axis=-2, keepdims=True)
     return joint / total, (peak + np.log(total))[..., 0, :]
@@ -79,23 +81,25 @@ def _large_enough(labels: np.ndarray, count: int, least: int) -> np.ndarray:
 
 
 def _maximize(
-    lifted: np.ndarray, responsibilities: np.ndarray, alive: np.ndarray, ridge: float
+    homogeneous: np.ndarray, responsibilities: np.ndarray, active: np.ndarray, ridge: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Log weights (starts, K), means (starts, K, m) and covariances (starts, K, m, m)."""
-    size, n = lifted.shape
-    weighted = (responsibilities[:, :, None, :] * lifted).reshape(-1, n)
-    moments = (weighted @ lifted.T).reshape(*alive.shape, size, size)
+    size, n = homogeneous.shape
+    weighted = (responsibilities[:, :, None, :] * homogeneous).reshape(-1, n)
+    moments = (weighted @ homogeneous.T).reshape(*active.shape, size, size)
     mass = np.maximum(moments[..., 0, 0], np.finfo(float).tiny)
     means = moments[..., 0, 1:] / mass[..., None]
     covariances = moments[..., 1:, 1:] / mass[..., None, None] - means[..., :, None] * means[..., None, :]
-    log_weights = np.log(mass) - np.log((mass * alive).sum(axis=1, keepdims=True))
-    return np.where(alive, log_weights, -np.inf), means, covariances + ridge * np.eye(size - 1)
+    log_weights = np.log(mass) - np.log((mass * active).sum(axis=1, keepdims=True))
+    return np.where(active, log_weights, -np.inf), means, covariances + ridge * np.eye(size - 1)
 
 
-def _log_joint(lifted: np.ndarray, log_weights: np.ndarray, means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+def _log_joint(
+    homogeneous: np.ndarray, log_weights: np.ndarray, means: np.ndarray, covariances: np.ndarray
+) -> np.ndarray:
     m = means.shape[-1]
-    whitening = np.linalg.inv(np.linalg.cholesky(covariances))
+    whitening = inverse_cholesky(covariances)
     affine = np.concatenate([-whitening @ means[..., None], whitening], axis=-1)
-    standardized = (affine.reshape(-1, m + 1) @ lifted).reshape(*log_weights.shape, m, -1)
+    standardized = (affine.reshape(-1, m + 1) @ homogeneous).reshape(*log_weights.shape, m, -1)
     log_scale = np.log(whitening.diagonal(axis1=-2, axis2=-1)).sum(axis=-1) - m / 2 * np.log(2 * np.pi)
     return (log_weights + log_scale)[..., None] - np.einsum("skmn,skmn->skn", standardized, standardized) / 2

@@ -60,8 +60,31 @@ class Mixture:
 
 
 def fit_mixture(patches: ArrayLike, n_components: int = 2, seed: int = 0, fit: MixtureFit = "subspace") -> Mixture:
-    """Fit (n, d) patches by EM. `fit="paper"` runs it as printed: once, from random patches, in all dimensions.
+    """Fit a Gaussian mixture to patches by expectation maximisation (EM).
 
+    Parameters
+    ----------
+    patches : (n, d) array_like
+        One patch, or any other vector, in each row.
+    n_components : int
+        The Gaussians to start with, from 1 to 10. One that holds fewer than two patches is dropped.
+    seed : int
+        The seed of the random starts.
+    fit : {"subspace", "paper"}
+        "subspace" fits the first 8 principal components, from 8 k-means++ starts. "paper" runs Algorithms 8 to 10
+        as printed: once, from random patches, in all dimensions, where EM seldom leaves its start.
+
+    Returns
+    -------
+    Mixture
+        `.labels` (n,), `.responsibilities` (n, K), `.weights` (K,) and `.components`, the heaviest first.
+
+    References
+    ----------
+    J.-L. Lisani and J.-M. Morel, "Exploring Patch Similarity in an Image", Image Processing On Line, 2021.
+
+    Examples
+    --------
     >>> fit_mixture([[0.0], [0.1], [0.2], [9.0], [9.1]]).labels
     array([0, 0, 0, 1, 1])
     """
@@ -82,14 +105,14 @@ def mixture_of(
         return Mixture(patches, np.zeros((1, len(patches))), resolution)
     fits = (fit_in_subspace if fit == "subspace" else fit_as_in_paper)(pca.project(patches), n_components, seed)
     best = np.argmax(fits.log_likelihood)
-    log_joint = fits.log_joint[best, fits.alive[best]]
+    log_joint = fits.log_joint[best, fits.active[best]]
     return Mixture(patches, log_joint[np.argsort(-normalized(log_joint)[0].sum(axis=1), kind="stable")], resolution)
 
 
 def fit_in_subspace(scores: np.ndarray, n_components: int, seed: int) -> Fits:
     """EM on the leading principal scores, from several k-means++ starts."""
     leading = scores[:, :SUBSPACE]
-    labels = _initial_labels(leading, n_components, RESTARTS if n_components > 1 else 1, seed, spread=True)
+    labels = _initial_labels(leading, n_components, RESTARTS if n_components > 1 else 1, seed, kmeans_plus_plus=True)
     return expectation_maximization(
         leading / leading.std(axis=0), labels, ridge=SHRINKAGE, tolerance=1e-3, least_members=2
     )
@@ -98,25 +121,25 @@ def fit_in_subspace(scores: np.ndarray, n_components: int, seed: int) -> Fits:
 def fit_as_in_paper(scores: np.ndarray, n_components: int, seed: int) -> Fits:
     """EM on all the scores. The null directions that these leave out favour no component."""
     points = scores / scores.std()
-    labels = _initial_labels(points, n_components, 1, seed, spread=False)
+    labels = _initial_labels(points, n_components, 1, seed, kmeans_plus_plus=False)
     return expectation_maximization(points, labels, ridge=PAPER_RIDGE, tolerance=1e-6, least_members=1)
 
 
-def _initial_labels(points: np.ndarray, count: int, starts: int, seed: int, *, spread: bool) -> np.ndarray:
+def _initial_labels(points: np.ndarray, count: int, starts: int, seed: int, *, kmeans_plus_plus: bool) -> np.ndarray:
     """(starts, n): each point goes to the nearest of `count` distinct points, or of as many as there are.
 
-    With `spread`, a point is drawn in proportion to its squared distance from those before (k-means++).
+    With `kmeans_plus_plus`, a point is drawn in proportion to its squared distance from those before.
     """
     draws = np.random.default_rng(seed).random((count, starts, 1))
-    odds = np.ones((starts, len(points)))
-    nearest = np.full(odds.shape, np.inf)
-    labels = np.zeros(odds.shape, np.intp)
+    weights = np.ones((starts, len(points)))
+    nearest = np.full(weights.shape, np.inf)
+    labels = np.zeros(weights.shape, np.intp)
     for label, draw in enumerate(draws):
-        cumulative = odds.cumsum(axis=1)
+        cumulative = weights.cumsum(axis=1)
         chosen = (cumulative < draw * cumulative[:, -1:]).sum(axis=1)
         differences = points - points[chosen, None]
         squared = np.vecdot(differences, differences)
         labels[squared < nearest] = label
         nearest = np.minimum(nearest, squared)
-        odds = nearest if spread else (nearest > 0).astype(np.float64)
+        weights = nearest if kmeans_plus_plus else (nearest > 0).astype(np.float64)
     return labels

@@ -33,7 +33,7 @@ class PCA:
     @property
     def dimension(self) -> int:
         """The effective dimension: how many components hold 95% of the variance."""
-        return _holding_most(self.variances)
+        return dimension_of(self.variances)
 
     def project(self, patches: np.ndarray) -> np.ndarray:
         """(n, d) -> (n, r) scores."""
@@ -50,14 +50,14 @@ class PCA:
 
 
 def fit_pca(patches: np.ndarray, weights: np.ndarray | None = None, resolution: float = 0.0) -> PCA:
-    """The PCA of (n, d) patches, optionally weighted. A spread below `resolution` counts as none.
+    """The PCA of (n, d) patches, optionally weighted. A standard deviation below `resolution` counts as none.
 
     >>> fit_pca(np.array([[0.0, 1.0], [4.0, 1.0]])).variances
     array([4.])
     """
     mean, centered = _centered(patches, weights)
-    variances, vectors = np.linalg.eigh(_smaller_product(centered))
-    variances = _real(variances, resolution)
+    variances, vectors = np.linalg.eigh(_smaller_gram(centered))
+    variances = _above_rounding(variances, resolution)
     components = vectors[:, ::-1][:, : len(variances)].T
     if len(centered) < mean.size:
         components = components @ centered / np.sqrt(variances)[:, None]
@@ -68,7 +68,7 @@ def fit_pca(patches: np.ndarray, weights: np.ndarray | None = None, resolution: 
 
 def effective_dimension(patches: np.ndarray, resolution: float = 0.0) -> int:
     """`fit_pca(patches).dimension`, at a third of the cost: without the eigenvectors."""
-    return _holding_most(_real(np.linalg.eigvalsh(_smaller_product(_centered(patches, None)[1])), resolution))
+    return dimension_of(_above_rounding(np.linalg.eigvalsh(_smaller_gram(_centered(patches, None)[1])), resolution))
 
 
 def _centered(patches: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
@@ -83,16 +83,16 @@ def _centered(patches: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarr
     return origin + shift, centered
 
 
-def _smaller_product(rows: np.ndarray) -> np.ndarray:
+def _smaller_gram(rows: np.ndarray) -> np.ndarray:
     """XᵀX or XXᵀ: they have the same nonzero eigenvalues."""
     return rows @ rows.T if len(rows) < rows.shape[1] else rows.T @ rows
 
 
-def _real(ascending: np.ndarray, resolution: float) -> np.ndarray:
+def _above_rounding(ascending: np.ndarray, resolution: float) -> np.ndarray:
     return ascending[ascending > max(NULL_SHARE * ascending[-1], resolution**2)][::-1]
 
 
-def _holding_most(variances: np.ndarray) -> int:
+def dimension_of(variances: np.ndarray) -> int:
     if len(variances) == 0:
         return 0
     return int(np.searchsorted(np.cumsum(variances), EFFECTIVE_SHARE * variances.sum())) + 1

@@ -32,23 +32,23 @@ class Selection:
 def select_components(scores: np.ndarray, centers: np.ndarray, seed: int = 0) -> Selection:
     """Compare mixtures on the leading columns of the (n, r) principal scores of patches at `centers`."""
     n, m = scores[:, :SUBSPACE].shape
-    repeats = _redundancy(scores[:, :SUBSPACE], centers)
+    design_effect = _design_effect(scores[:, :SUBSPACE], centers)
     per_component = 1 + m + m * (m + 1) // 2
     rows = []
     for count in range(1, MOST_COMPONENTS + 1):
         fits = fit_in_subspace(scores, count, seed)
         labels, best = fits.labels, np.argmax(fits.log_likelihood)
-        kept = fits.alive[best].sum()
-        bic = (kept * per_component - 1) * np.log(n) - 2 * fits.log_likelihood[best] / repeats
+        kept = fits.active[best].sum()
+        bic = (kept * per_component - 1) * np.log(n) - 2 * fits.log_likelihood[best] / design_effect
         rows.append((bic, kept, sum(adjusted_rand_index(labels[best], other) >= SAME_SPLIT for other in labels)))
     bic, kept, agreeing = map(np.array, zip(*rows, strict=True))
     return Selection(bic - bic[0], kept, agreeing)
 
 
-def _redundancy(scores: np.ndarray, centers: np.ndarray) -> float:
-    """How many patches are worth one independent one.
+def _design_effect(scores: np.ndarray, centers: np.ndarray) -> float:
+    """The design effect: the number of patches over the effective number of independent ones.
 
-    In a smooth image, patches one pixel apart are near copies, and a run of them would pass for a cluster. A
+    In a smooth image, patches one pixel apart are near copies, and a run of them would be fitted as a cluster. A
     mixture gains through third and higher moments, whose correlation is at most the cube of the patches' own.
     """
     first, second = KDTree(centers).query_pairs(1.5, output_type="ndarray").T

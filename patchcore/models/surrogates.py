@@ -3,6 +3,9 @@
 Given the moduli of its Fourier transform, a stationary Gaussian field has uniformly random phases. So if the
 window is such a field, it is no different from copies of itself with new phases, whatever is then computed
 from them. Each copy goes through the explorer's own extraction and search, and the group is ranked among them.
+
+Random-phase surrogates: Theiler, Eubank, Longtin, Galdrikian and Farmer (1992); with phases shared by the channels,
+Prichard and Theiler (1994); as a texture model, Galerne, Gousseau and Morel (2011).
 """
 
 from collections.abc import Iterator
@@ -14,7 +17,7 @@ from scipy import fft
 
 from patchcore.models.normality import anderson_darling, standardized
 from patchcore.models.pca import fit_pca
-from patchcore.patches.candidates import Scene, candidates_of
+from patchcore.patches.candidates import SearchArea, candidates_of
 from patchcore.patches.group import LEAST_PATCHES, Group, find_group
 from patchcore.progress import Callback, Progress, silent
 
@@ -24,7 +27,7 @@ TESTED_COMPONENTS = 9
 MOST_SURROGATES = 99
 # Once this many are as far from Gaussian as the group, p ≥ 0.1 is settled (Besag and Clifford, 1991).
 ENOUGH_EXCEEDING = 10
-# A picture of fewer would say little.
+# The fewest that the histogram of surrogates is drawn from.
 LEAST_SURROGATES = 19
 
 
@@ -54,41 +57,41 @@ def surrogate_test(
     group: Group, at: tuple[int, int], seed: int = 0, progress: Callback = silent
 ) -> SurrogateTest | None:
     """Rank the group among its surrogates; None if the window is too small or flat to yield enough of them."""
-    statistic = _departure(group)
+    statistic = _mean_anderson_darling(group)
     if statistic is None:
         return None
-    figures: list[float] = []
+    statistics: list[float] = []
     example = None
-    for scene in islice(surrogate_scenes(group.candidates.scene, seed), 2 * MOST_SURROGATES):
-        progress(Progress(len(figures) / MOST_SURROGATES, "Simulating Gaussian windows"))
-        twin = _same_selection(scene, group, at)
-        if twin is None or (figure := _departure(twin)) is None:
+    for area in islice(surrogate_areas(group.candidates.area, seed), 2 * MOST_SURROGATES):
+        progress(Progress(len(statistics) / MOST_SURROGATES, "Simulating Gaussian windows"))
+        surrogate = _same_selection(area, group, at)
+        if surrogate is None or (figure := _mean_anderson_darling(surrogate)) is None:
             continue
-        figures.append(figure)
-        example = example or twin
-        settled = sum(figure >= statistic for figure in figures) >= ENOUGH_EXCEEDING
-        if len(figures) >= (LEAST_SURROGATES if settled else MOST_SURROGATES):
+        statistics.append(figure)
+        example = example or surrogate
+        settled = sum(figure >= statistic for figure in statistics) >= ENOUGH_EXCEEDING
+        if len(statistics) >= (LEAST_SURROGATES if settled else MOST_SURROGATES):
             break
-    return None if example is None else SurrogateTest(statistic, np.array(figures), example)
+    return None if example is None else SurrogateTest(statistic, np.array(statistics), example)
 
 
-def surrogate_scenes(scene: Scene, seed: int) -> Iterator[Scene]:
-    """Endless copies of a scene with random Fourier phases, the same for all channels."""
+def surrogate_areas(area: SearchArea, seed: int) -> Iterator[SearchArea]:
+    """Endless copies of a search area with random Fourier phases, the same for all channels."""
     rng = np.random.default_rng(seed)
-    shape = scene.pixels.shape[:2]
-    trend = _border_trend(scene.pixels)
-    spectrum = fft.rfft2(scene.pixels - trend, axes=(0, 1))
+    shape = area.pixels.shape[:2]
+    trend = _border_trend(area.pixels)
+    spectrum = fft.rfft2(area.pixels - trend, axes=(0, 1))
     while True:
         phases = fft.rfft2(rng.standard_normal(shape))
         phases /= np.abs(phases)
         phases[0, 0] = 1
-        yield replace(scene, pixels=trend + fft.irfft2(spectrum * phases[..., None], shape, axes=(0, 1)))
+        yield replace(area, pixels=trend + fft.irfft2(spectrum * phases[..., None], shape, axes=(0, 1)))
 
 
 def _border_trend(pixels: np.ndarray) -> np.ndarray:
     """The smooth part of Moisan's periodic plus smooth decomposition (2011).
 
-    The Fourier transform sees a jump between opposite borders, which new phases would spread as streaks.
+    The DFT is periodic, so opposite borders form an edge, which random phases would turn into streaks.
     """
     jumps = np.zeros_like(pixels)
     jumps[0], jumps[-1] = pixels[-1] - pixels[0], pixels[0] - pixels[-1]
@@ -100,18 +103,18 @@ def _border_trend(pixels: np.ndarray) -> np.ndarray:
     return fft.irfft2(fft.rfft2(jumps, axes=(0, 1)) / laplacian[..., None], (height, width), axes=(0, 1))
 
 
-def _same_selection(scene: Scene, group: Group, at: tuple[int, int]) -> Group | None:
+def _same_selection(area: SearchArea, group: Group, at: tuple[int, int]) -> Group | None:
     options = group.candidates.options
-    candidates = candidates_of(scene, options)
+    candidates = candidates_of(area, options)
     if len(candidates.centers) < min(len(group), LEAST_PATCHES) and options.centers == "canny":
         # New phases spread a lone edge's contrast over the window, until none passes the threshold.
-        candidates = candidates_of(scene, replace(options, canny_threshold=0))
+        candidates = candidates_of(area, replace(options, canny_threshold=0))
     if len(candidates.centers) < LEAST_PATCHES:
         return None
     return find_group(candidates, at, len(group) - 1, group.mirror)
 
 
-def _departure(group: Group) -> float | None:
+def _mean_anderson_darling(group: Group) -> float | None:
     scores = group.patches @ fit_pca(group.patches, resolution=group.resolution).components[:TESTED_COMPONENTS].T
     if len(group) < LEAST_PATCHES or scores.size == 0:
         return None

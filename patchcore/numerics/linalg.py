@@ -34,16 +34,16 @@ def diagonals(matrices: np.ndarray) -> np.ndarray:
 
 
 def inverse_cholesky(matrices: np.ndarray) -> np.ndarray:
-    """L⁻¹ for (batch, n, n) positive definite matrices L Lᵀ."""
+    """L⁻¹ for (..., n, n) positive definite matrices L Lᵀ."""
     size = matrices.shape[-1]
     if size <= ELIMINATED:
-        return _eliminate(matrices).transpose(2, 0, 1).copy()
+        return _eliminate(matrices.reshape(-1, size, size)).transpose(2, 0, 1).copy().reshape(matrices.shape)
     top, bottom = slice(size // 2), slice(size // 2, size)
     root = np.zeros_like(matrices)
-    first = root[:, top, top] = inverse_cholesky(matrices[:, top, top])
-    below = matrices[:, bottom, top] @ first.mT
-    second = root[:, bottom, bottom] = inverse_cholesky(matrices[:, bottom, bottom] - below @ below.mT)
-    root[:, bottom, top] = second @ (below @ -first)
+    first = root[..., top, top] = inverse_cholesky(matrices[..., top, top])
+    below = matrices[..., bottom, top] @ first.mT
+    second = root[..., bottom, bottom] = inverse_cholesky(matrices[..., bottom, bottom] - below @ below.mT)
+    root[..., bottom, top] = second @ (below @ -first)
     return root
 
 

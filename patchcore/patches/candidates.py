@@ -20,7 +20,7 @@ SPLINE_REACH = 13
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class SearchArea:
     """A window and the margin that its patches reach into."""
 
     pixels: np.ndarray
@@ -34,10 +34,10 @@ class Scene:
     @property
     def inside(self) -> tuple[slice, slice]:
         """The window's part of `pixels`."""
-        return self.window.seen_from(self.box).slices
+        return self.window.relative_to(self.box).slices
 
     @classmethod
-    def of(cls, specimen: Specimen, window: Box, options: Extraction) -> "Scene":
+    def of(cls, specimen: Specimen, window: Box, options: Extraction) -> "SearchArea":
         height, width = specimen.pixels.shape[:2]
         if min(height, width) < options.patch_size:
             raise InputError(
@@ -62,9 +62,9 @@ class Scene:
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """The eligible centres of a scene's window and their patches, row by row."""
+    """The eligible centres of a window and their patches, row by row."""
 
-    scene: Scene
+    area: SearchArea
     options: Extraction
     centers: np.ndarray
     """(M, 2) as x, y in the image."""
@@ -76,13 +76,13 @@ class Candidates:
     def within(self, window: Box) -> "Candidates":
         """The candidates of a smaller window."""
         kept = np.flatnonzero(window.holds(self.centers))
-        scene = replace(self.scene, window=window)
-        return Candidates(scene, self.options, self.centers[kept], self.directions[kept], self.patches[kept])
+        area = replace(self.area, window=window)
+        return Candidates(area, self.options, self.centers[kept], self.directions[kept], self.patches[kept])
 
     def nearest_to(self, at: tuple[int, int]) -> int:
         """The index of the centre that a click snaps to."""
         if len(self.centers) == 0:
-            raise InputError(_why_none(self.scene, self.options))
+            raise InputError(_why_none(self.area, self.options))
         # By pixel, not by centre: with the bilinear gradient four centres are equally near every click.
         offsets = np.floor(self.centers) - at
         return int(np.argmin(np.vecdot(offsets, offsets)))
@@ -91,14 +91,14 @@ class Candidates:
 def extract_candidates(specimen: Specimen, at: tuple[int, int], options: Extraction) -> Candidates:
     """The candidates of the window around a point."""
     window = Box.around(at, options.window, specimen.pixels.shape)
-    return candidates_of(Scene.of(specimen, window, options), options)
+    return candidates_of(SearchArea.of(specimen, window, options), options)
 
 
-def candidates_of(scene: Scene, options: Extraction) -> Candidates:
-    intensity = scene.pixels @ np.full(scene.pixels.shape[2], 1 / scene.pixels.shape[2])
+def candidates_of(area: SearchArea, options: Extraction) -> Candidates:
+    intensity = area.pixels @ np.full(area.pixels.shape[2], 1 / area.pixels.shape[2])
     raw = gradients.gradient(intensity, options.gradient)
     field = gradients.smoothed(raw, intensity) if options.smooth_gradient else raw
-    eligible = _searched(scene, options)
+    eligible = _searched(area, options)
     if options.centers == "canny":
         eligible &= canny_points(field, options.canny_threshold / 255)
     elif options.centers == "harris":
@@ -109,19 +109,19 @@ def candidates_of(scene: Scene, options: Extraction) -> Candidates:
     turns = directions if options.normalize_orientation else np.broadcast_to((0.0, 1.0), centers.shape)
 
     kept = np.flatnonzero(fits(centers, turns, options.patch_size, intensity.shape))
-    if scene.missing is not None:
-        kept = kept[~_touch(scene.missing, centers[kept], turns[kept], options)]
-    patches = sample_patches(scene.pixels, centers[kept], turns[kept], options.patch_size, options.interpolation)
-    return Candidates(scene, options, centers[kept] + scene.box[:2], directions[kept], normalize(patches, options))
+    if area.missing is not None:
+        kept = kept[~_touch(area.missing, centers[kept], turns[kept], options)]
+    patches = sample_patches(area.pixels, centers[kept], turns[kept], options.patch_size, options.interpolation)
+    return Candidates(area, options, centers[kept] + area.box[:2], directions[kept], normalize(patches, options))
 
 
-def _searched(scene: Scene, options: Extraction) -> np.ndarray:
+def _searched(area: SearchArea, options: Extraction) -> np.ndarray:
     """The window's pixels, less those whose gradient draws on a missing one."""
-    searched = np.zeros(scene.box.shape, bool)
-    searched[scene.inside] = True
-    if scene.missing is not None:
+    searched = np.zeros(area.box.shape, bool)
+    searched[area.inside] = True
+    if area.missing is not None:
         reach = 1 + gradients.SMOOTHING_RADIUS * options.smooth_gradient
-        searched &= ~ndimage.maximum_filter(scene.missing, 2 * reach + 1)
+        searched &= ~ndimage.maximum_filter(area.missing, 2 * reach + 1)
     return searched
 
 
@@ -133,8 +133,8 @@ def _touch(missing: np.ndarray, centers: np.ndarray, turns: np.ndarray, options:
     return drawn.max(axis=(1, 2, 3)) > SLACK
 
 
-def _why_none(scene: Scene, options: Extraction) -> str:
-    if scene.missing is not None and scene.missing.mean() > 0.1:
+def _why_none(area: SearchArea, options: Extraction) -> str:
+    if area.missing is not None and area.missing.mean() > 0.1:
         return "Every patch here touches missing pixels. Click elsewhere, or inpaint the image first."
     if options.centers == "canny":
         return "This window has no edge point. Click near an edge, use all centres, or lower the Canny threshold."

@@ -10,7 +10,7 @@ SIDE_WEIGHT = {"sobel": 1 / 4, "scharr": 3 / 16}
 # The paper leaves this open. Two pixels is the smallest disc that holds the diagonals.
 SMOOTHING_RADIUS = 2
 # Differences below this share of the image's range are rounding. Integer images are full of exact ties, which
-# must fall the same way for the same picture stored as floats.
+# must be broken the same way for the same picture stored as floats.
 ROUNDING = 1e-6
 
 

@@ -1,4 +1,4 @@
-"""A seed patch and its nearest neighbours."""
+"""A reference patch (the "seed" on the pages) and its nearest neighbours. In code, `seed` is the generator's."""
 
 from dataclasses import dataclass
 
@@ -20,15 +20,15 @@ CHUNK = 2**16
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """The seed first, then its neighbours from the closest to the last."""
+    """The reference first, then its neighbours from the closest to the last."""
 
     candidates: Candidates
     ranking: np.ndarray
-    """The indices of all candidates, by distance from the seed. The group is its beginning."""
+    """The indices of all candidates, by distance from the reference. The group is its beginning."""
     patches: np.ndarray
     """(n, d): each patch row by row, channels last, in the file's units (none, if of unit variance)."""
     distances: np.ndarray
-    """(n,): Euclidean distances from the seed, in the patches' units."""
+    """(n,): Euclidean distances from the reference, in the patches' units."""
     mirror: bool
     mirrored: np.ndarray
     """(n,): which patches matched better, and are held, with left and right exchanged."""
@@ -51,7 +51,7 @@ class Group:
 
     @property
     def resolution(self) -> float:
-        """The smallest spread that is more than rounding, in the patches' units."""
+        """The smallest standard deviation that is more than rounding, in the patches' units."""
         return FLAT * _units(self.candidates).span
 
     def pictures(self, vectors: np.ndarray) -> np.ndarray:
@@ -63,15 +63,15 @@ class Group:
     def scores_from(self, ranks: np.ndarray) -> np.ndarray:
         """(len(ranks), M): for the candidates at these ranks, scores that order all candidates by distance."""
         patches = self.candidates.patches
-        seed = patches[self.ranking[0]]
-        # Measured from the seed, made symmetric, rounding is a share of the distances that matter.
-        origin = (seed + seed[:, ::-1]) / 2 if self.mirror else seed
+        reference = patches[self.ranking[0]]
+        # With the reference (symmetrised for mirroring) as origin, rounding is relative to the small distances.
+        origin = (reference + reference[:, ::-1]) / 2 if self.mirror else reference
         queries = patches[self.ranking[ranks]] - origin
         views = [queries, queries[:, :, ::-1]] if self.mirror else [queries]
-        flat = np.concatenate(views).reshape(-1, seed.size)
+        flat = np.concatenate(views).reshape(-1, reference.size)
         scores = np.empty((len(ranks), len(patches)), np.float32)
         for part in _chunks(patches, 8 * CHUNK):
-            both = distance_scores(flat, (patches[part] - origin).reshape(-1, seed.size))
+            both = distance_scores(flat, (patches[part] - origin).reshape(-1, reference.size))
             scores[:, part] = np.minimum(both[: len(ranks)], both[len(ranks) :]) if self.mirror else both
         # A patch is its own nearest by index: a duplicate ties with it.
         scores[np.arange(len(ranks)), self.ranking[ranks]] = -np.inf
@@ -93,20 +93,20 @@ class Group:
 
 def find_group(candidates: Candidates, at: tuple[int, int], neighbors: int, mirror: bool = False) -> Group:
     """Snap to the centre nearest `at`, and take its `neighbors` nearest patches, or all if there are fewer."""
-    seed = candidates.nearest_to(at)
+    reference = candidates.nearest_to(at)
     if len(candidates.centers) == 1:
         raise InputError(
             "Only one patch is eligible here, so it has no neighbours. Widen the window, use all centres, "
             "or choose smaller patches."
         )
     patches = candidates.patches
-    squared = _squared_distances(patches, patches[seed])
+    squared = _squared_distances(patches, patches[reference])
     mirrored = np.zeros(len(patches), bool)
     if mirror:
-        reflected = _squared_distances(patches, patches[seed, :, ::-1])
+        reflected = _squared_distances(patches, patches[reference, :, ::-1])
         mirrored = reflected < squared * (1 - TIE)
         squared = np.where(mirrored, reflected, squared)
-    ranking = _rank(squared, seed)
+    ranking = _rank(squared, reference)
     members = ranking[: neighbors + 1]
     chosen = patches[members]
     chosen[mirrored[members]] = chosen[mirrored[members], :, ::-1]
@@ -120,7 +120,7 @@ def find_group(candidates: Candidates, at: tuple[int, int], neighbors: int, mirr
 def _units(candidates: Candidates) -> Scale:
     if candidates.options.normalize_variance:
         return Scale(0.0, 1.0)
-    scale = candidates.scene.scale
+    scale = candidates.area.scale
     return Scale(0.0, scale.span) if candidates.options.normalize_mean else scale
 
 
@@ -136,10 +136,10 @@ def _squared_distances(patches: np.ndarray, patch: np.ndarray) -> np.ndarray:
     return np.concatenate([np.vecdot(difference, difference) for difference in differences])
 
 
-def _rank(squared: np.ndarray, seed: int) -> np.ndarray:
-    """The seed, then by distance; ties go by position, however the file's number type rounded them."""
+def _rank(squared: np.ndarray, reference: int) -> np.ndarray:
+    """The reference, then by distance; ties go by position, however the file's number type rounded them."""
     order = np.argsort(squared)
     ascending = squared[order]
     level = np.append(0, np.cumsum(np.diff(ascending) > TIE * ascending[1:] + FLAT**2))
-    level[order == seed] = -1
+    level[order == reference] = -1
     return np.sort(level * len(order) + order) % len(order)

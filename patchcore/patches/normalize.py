@@ -33,7 +33,7 @@ def displayed(patches: np.ndarray, options: Extraction) -> np.ndarray:
     if not (options.normalize_mean or options.normalize_variance):
         return patches
     intensity = _intensity(patches)
-    # The colour ratios come back by division. Where the intensity crosses zero, the whole patch's stand in.
+    # The colour ratios come back by division. Where the intensity crosses zero, the whole patch's ratios are used.
     products, squares = patches * intensity, intensity**2
     products, squares = (part + part.mean(axis=(-3, -2), keepdims=True) / 100 + FLAT**2 for part in (products, squares))
     gain = SHOWN_DEVIATION if options.normalize_variance else 1

@@ -7,33 +7,59 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from patchcore.errors import InputError, require_whole
-from patchcore.image import Scale, as_image
+from patchcore.image import COLOUR_BANDS, Scale, as_image
+from patchcore.numerics.bands import opponent_basis, principal_spectra
 
-MOST_CHANNELS = 3
 # Spectra enough to fix three principal directions; more would only cost time.
 SPECTRA_FITTED = 20_000
-# An orthonormal mix of three principal components whose channel mean is the first one. Distances are
-# unchanged, and "intensity" and the picture on screen both follow the component that matters most.
-OPPONENT_AXES = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
 
 
 @dataclass(frozen=True, eq=False)
 class Specimen:
-    """What depends on the whole image. With it, exploring a point costs the same in an image of any size."""
+    """An image prepared by `Specimen.of`. With it, exploring a point costs the same in an image of any size.
+
+    Attributes
+    ----------
+    pixels : (H, W, C) ndarray
+        In the file's units, with C at most 3.
+    observed : (H, W) ndarray or None
+        True where all channels are known; None if the image is complete.
+    scale : Scale
+        The robust range of the values, as `.low` and `.span`.
+    spectral_share : float or None
+        For a cube reduced to its first principal components, the share of its variance that they hold.
+    """
 
     pixels: np.ndarray
-    """(H, W, C) in the file's units, with C at most 3."""
     observed: np.ndarray | None
-    """(H, W), or None if complete."""
     scale: Scale
     spectral_share: float | None = None
-    """For a cube seen through its first principal components, the share of its variance that they hold."""
 
     @classmethod
     def of(
         cls, image: "ArrayLike | Specimen", observed: ArrayLike | None = None, bands: Sequence[int] | None = None
     ) -> "Specimen":
-        """Prepare an image. A cube is reduced to `bands`, or else to three spectral principal components."""
+        """Prepare an image for `explore` and `map_dimensions`.
+
+        Parameters
+        ----------
+        image : (H, W) or (H, W, C) array_like
+            The image, in any units.
+        observed : array_like, optional
+            (H, W) or the image's shape, true where a value is known.
+        bands : sequence of int, optional
+            One to three bands to keep. By default a cube is reduced to three spectral principal components.
+
+        Returns
+        -------
+        Specimen
+            To pass in place of the image.
+
+        Examples
+        --------
+        >>> Specimen.of(np.random.default_rng(0).random((16, 16, 50))).pixels.shape
+        (16, 16, 3)
+        """
         if isinstance(image, Specimen):
             if observed is not None or bands is not None:
                 raise InputError("A specimen already has its mask and bands. Give them to Specimen.of instead.")
@@ -48,7 +74,7 @@ class Specimen:
         if whole is not None and not whole.any():
             raise InputError("No pixel is observed in all its bands. Inpaint the image, then explore it.")
         share = None
-        if pixels.shape[2] > MOST_CHANNELS:
+        if pixels.shape[2] > COLOUR_BANDS:
             pixels, share = _principal_channels(pixels, whole)
         return cls(pixels, whole, Scale.of(pixels, None if whole is None else _each(whole, pixels)), share)
 
@@ -67,7 +93,7 @@ def _each(whole: np.ndarray, pixels: np.ndarray) -> np.ndarray:
 
 
 def _check_bands(bands: Sequence[int], count: int) -> None:
-    if np.ndim(bands) != 1 or not 1 <= len(bands) <= MOST_CHANNELS:
+    if np.ndim(bands) != 1 or not 1 <= len(bands) <= COLOUR_BANDS:
         raise InputError(f"bands cannot be {bands!r}. Give a list of one, two or three.")
     for band in bands:
         require_whole("A band", band, 0, count - 1)
@@ -78,15 +104,15 @@ def _principal_channels(cube: np.ndarray, whole: np.ndarray | None) -> tuple[np.
     places = np.arange(height * width) if whole is None else np.flatnonzero(whole)
     places = places[:: -(-len(places) // SPECTRA_FITTED)]
     spectra = cube[places // width, places % width].astype(np.float64)
-    # A hot pixel would otherwise claim a principal direction for itself.
+    # Clipping keeps a hot pixel from becoming a principal direction.
     spectra = spectra.clip(*np.quantile(spectra, [0.001, 0.999], axis=0, method="nearest"))
     mean = spectra.mean(axis=0)
-    spectra -= mean
-    variances, directions = np.linalg.eigh(spectra.T @ spectra)
-    directions = directions[:, : -MOST_CHANNELS - 1 : -1]
+    variances, directions = principal_spectra(spectra)
+    directions = directions[:COLOUR_BANDS].T
     directions = directions * np.where((directions**3).sum(axis=0) < 0, -1, 1)
+    # The opponent basis keeps distances, and makes the channels' mean the first component.
     # Scaled so that a difference per channel is the cube's root-mean-square difference per band.
-    mix = directions @ OPPONENT_AXES * np.sqrt(MOST_CHANNELS / bands)
+    mix = directions @ opponent_basis(COLOUR_BANDS) * np.sqrt(COLOUR_BANDS / bands)
     channels = np.stack([np.nan_to_num(row - mean, posinf=0, neginf=0) @ mix for row in cube])
-    share = variances[-MOST_CHANNELS:].sum() / variances.sum() if variances.sum() > 0 else 1.0
+    share = variances[:COLOUR_BANDS].sum() / variances.sum() if variances.sum() > 0 else 1.0
     return channels + mean.mean(), float(share)

@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 
 from patchcore.numerics.products import product
 from patchcore.sparse.pursuit import as_codes
-from patchcore.sparse.signals import Signals, seen, seen_energies
+from patchcore.sparse.signals import Signals, apply_gram, measured_energies
 
 # μ. More empty slots let a code grow faster, and each costs as much as a filled one.
 EMPTY_SLOTS = 1.0
@@ -33,16 +33,16 @@ class Model:
     """(K, d)"""
     usage: np.ndarray
     """(K,): πₖ."""
-    slab: np.ndarray
+    weight_precision: np.ndarray
     """(K,): γₖ, the precision of an atom's weights."""
     sigma: float
 
 
 def draw_codes(signals: Signals, codes: csr_array, model: Model, rng: np.random.Generator) -> csr_array:
-    """The next state of each signal's chain, which stands at `codes`."""
+    """The next state of each signal's chain, whose current state is `codes`."""
     chosen, weights, slots = _shuffled_slots(codes, rng)
     padded = _padded(model)
-    residual = signals.back - seen(signals.gram, codes @ model.atoms)
+    residual = signals.backprojection - apply_gram(signals.gram, codes @ model.atoms)
     order = np.argsort(-slots, kind="stable")[: np.count_nonzero(slots)]
     for start in range(0, len(order), CHUNK):
         rows = order[start : start + CHUNK]
@@ -72,8 +72,11 @@ def _shuffled_slots(codes: csr_array, rng: np.random.Generator) -> tuple[np.ndar
 def _padded(model: Model) -> Model:
     """The model with whole groups of atoms. The added ones are zero and never drawn; the last is atom −1."""
     extra = (0, GROUP - len(model.atoms) % GROUP)
-    atoms, slab = np.pad(model.atoms, (extra, (0, 0))), np.pad(model.slab, extra, constant_values=1)
-    return Model(atoms, np.pad(model.usage, extra), slab, model.sigma)
+    atoms, weight_precision = (
+        np.pad(model.atoms, (extra, (0, 0))),
+        np.pad(model.weight_precision, extra, constant_values=1),
+    )
+    return Model(atoms, np.pad(model.usage, extra), weight_precision, model.sigma)
 
 
 def _visit_slots(
@@ -85,13 +88,13 @@ def _visit_slots(
     model: Model,
     rng: np.random.Generator,
 ) -> None:
-    """Redraw the (L, n) slots in place. Signals with more slots come first, so those at work are a prefix."""
+    """Redraw the (L, n) slots in place. Signals with more slots come first, so the active ones are a prefix."""
     slope, offset = _odds_tables(gram, model)
     for slot in range(len(chosen)):
         n = np.count_nonzero(slots > slot)
         error, columns = residual[:n], np.arange(n)
         view = None if gram is None else gram[:n]
-        error += seen(view, model.atoms.take(chosen[slot, :n], axis=0) * weights[slot, :n, None])
+        error += apply_gram(view, model.atoms.take(chosen[slot, :n], axis=0) * weights[slot, :n, None])
         log_odds = product(model.atoms, error.T)
         np.square(log_odds, out=log_odds)
         log_odds *= slope[:, :n]
@@ -100,8 +103,8 @@ def _visit_slots(
         log_odds.ravel()[chosen[:, :n] * n + columns] = -np.inf
         drawn = _draw_atoms(log_odds, rng)
         atom = model.atoms.take(drawn, axis=0)
-        direction = seen(view, atom)
-        precision = model.slab[drawn] * model.sigma**2 + np.vecdot(direction, atom)  # λσ²
+        direction = apply_gram(view, atom)
+        precision = model.weight_precision[drawn] * model.sigma**2 + np.vecdot(direction, atom)  # λσ²
         jitter = model.sigma * rng.standard_normal(n, np.float32) * np.sqrt(precision)
         chosen[slot, :n], weights[slot, :n] = drawn, (np.vecdot(error, atom) + jitter) / precision
         direction *= weights[slot, :n, None]
@@ -114,10 +117,10 @@ def _odds_tables(gram: np.ndarray | None, model: Model) -> tuple[np.ndarray, np.
     They are logit π + ½ log(γ/λ) + ½ (c/σ²)²/λ, where λ = γ + ‖Φd‖²/σ². The tables are (K, n) or (K, 1).
     """
     variance = np.float32(model.sigma**2)
-    ridge = (model.slab * variance).astype(np.float32)
+    ridge = (model.weight_precision * variance).astype(np.float32)
     with np.errstate(divide="ignore"):  # an atom with π = 0 is never drawn
         prior = np.log(model.usage) - np.log1p(-model.usage) + np.log(ridge) / 2
-    precision = seen_energies(gram, model.atoms)
+    precision = measured_energies(gram, model.atoms)
     precision += ridge[:, None]
     offset = np.log(precision)
     offset *= -0.5

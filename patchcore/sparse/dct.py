@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from patchcore.numerics.bands import opponent_basis
+
 
 def overcomplete_dct(size: int, n_atoms: int, bands: int = 1) -> np.ndarray:
     """(n_atoms, size·size·bands) unit cosines in float32. The first is constant.
@@ -19,12 +21,12 @@ def in_colour(atoms: np.ndarray, size: int, bands: int) -> np.ndarray:
 
 
 def _bright(atoms: np.ndarray, bands: int) -> np.ndarray:
-    return np.kron(atoms, _cosines(bands, bands)[0])
+    return np.kron(atoms, opponent_basis(bands)[0])
 
 
 def _tinted(size: int, bands: int) -> np.ndarray:
     """A basis of the differences between bands, the coarsest patterns first."""
-    return np.kron(_patterns(size, size * size), _cosines(bands, bands)[1:])
+    return np.kron(_patterns(size, size * size), opponent_basis(bands)[1:])
 
 
 def _patterns(size: int, count: int) -> np.ndarray:

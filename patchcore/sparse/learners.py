@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from patchcore.sparse.bpfa import Evidence, start_model, sweep, usage_posterior
+from patchcore.sparse.bpfa import SufficientStatistics, start_model, sweep, usage_posterior
 from patchcore.sparse.coding import Model, draw_codes
 from patchcore.sparse.pruning import prune
 from patchcore.sparse.pursuit import pursue
@@ -18,7 +18,7 @@ STOP = 1.13
 MOST_ATOMS = 24
 # As in the BPFA paper, an atom is in use above this share of the signals.
 IN_USE = 0.001
-# Sweeps between prunings: enough for the remaining atoms to take over and settle.
+# Sweeps between prunings: enough for the remaining atoms to converge.
 PRUNE_EVERY = 12
 
 
@@ -31,7 +31,7 @@ class Noise:
     """Above 1, σ is no real noise but a step of a falling schedule. A sample scatters by σ, and a pursuit's
     fit does not, so the sampler then runs at σ / tempering."""
     inferred: bool = False
-    """Whether σ is only a start, from which the sampler moves on."""
+    """Whether σ is only a start, which the sampler then resamples."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +54,10 @@ class Pursuit:
         self.in_use_trace: list[int] = []
 
     def learn(self, signals: Signals, noise: Noise, memory: float, rng: np.random.Generator) -> None:
-        """Learn from one partition. A method that can keeps the share `memory` of what it knew before."""
+        """Learn from one partition. BPFA keeps the share `memory` of the earlier statistics."""
         codes = self._pursue(signals, noise.sigma)
         usage = np.bincount(codes.indices, minlength=len(self.atoms)) / len(signals)
-        self._record(codes, usage, signals.less(codes @ self.atoms).noise())
+        self._record(codes, usage, signals.minus(codes @ self.atoms).rms())
         if self.update:
             self.atoms = self.update(signals, codes, self.atoms)
 
@@ -82,28 +82,32 @@ class BetaProcess(Pursuit):
         super().__init__(atoms, None)
         self.sweeps, self.fixed_atoms = sweeps, fixed_atoms
         self.model: Model | None = None
-        self.evidence = Evidence()
+        self.posterior = SufficientStatistics()
 
     def learn(self, signals: Signals, noise: Noise, memory: float, rng: np.random.Generator) -> None:
         if noise.inferred and self.model:
             noise = replace(noise, sigma=self.model.sigma)
-        prior = self.evidence.faded(memory)
+        prior = self.posterior.discounted(memory)
         codes, model = self._start(signals, noise)
         for _ in range(self.sweeps):
             if self._is_time_to_prune(noise):
-                self.model, prior = prune(model, self.evidence, prior, rng)
+                self.model, prior = prune(model, self.posterior, prior, rng)
                 self.atoms = self.model.atoms
                 codes, model = self._start(signals, Noise(model.sigma))
             state = sweep(signals, codes, model, prior, rng, fixed_atoms=self.fixed_atoms)
-            codes, self.evidence = state.codes, state.posterior
+            codes, self.posterior = state.codes, state.posterior
             model = state.model if noise.inferred else replace(state.model, sigma=model.sigma)
-            used, unused = usage_posterior(self.evidence, len(self.atoms))
+            used, unused = usage_posterior(self.posterior, len(self.atoms))
             self._record(codes, used / (used + unused), state.model.sigma)
         self.model, self.atoms = model, model.atoms
 
     def estimate(self, signals: Signals, noise: Noise, samples: int, rng: np.random.Generator) -> Coded:
         codes, model = self._start(signals, noise)
-        total, squares, lengths = np.zeros_like(signals.back), np.zeros_like(signals.back), np.zeros(len(signals))
+        total, squares, lengths = (
+            np.zeros_like(signals.backprojection),
+            np.zeros_like(signals.backprojection),
+            np.zeros(len(signals)),
+        )
         for _ in range(samples):
             codes = draw_codes(signals, codes, model, rng)
             sample = codes @ model.atoms
@@ -114,7 +118,7 @@ class BetaProcess(Pursuit):
         return Coded(total, squares / samples - total**2, lengths / samples)
 
     def _is_time_to_prune(self, noise: Noise) -> bool:
-        """Under a tempered σ atoms seem more uncertain than they are, and useful ones would go."""
+        """A tempered σ inflates the atoms' posterior variance, and useful atoms would be pruned."""
         done = len(self.sigma_trace)
         return done > 0 and done % PRUNE_EVERY == 0 and noise.tempering == 1 and not self.fixed_atoms
 

@@ -12,7 +12,7 @@ from patchcore.sparse.pursuit import pursue
 from patchcore.sparse.signals import Signals
 
 # One thread's piece of work: enough signals to pay for the atoms' Gram matrix.
-SHARE = 8192
+SIGNALS_PER_TASK = 8192
 
 
 def omp(
@@ -23,12 +23,35 @@ def omp(
     tolerance: float | None = None,
     observed: ArrayLike | None = None,
 ) -> csr_array:
-    """Code (n, d) signals over a (K, d) dictionary by orthogonal matching pursuit, as a sparse (n, K) array.
+    """Write each signal as a sum of a few atoms, by orthogonal matching pursuit.
 
-    A signal stops at `n_nonzero` atoms (capped at K and d), or once the sum of squares of its residual is at
-    most `tolerance`, whichever comes first. Only values where `observed`, (n, d) or (d,), is true are read.
-    Atoms need not have unit length. The codes are float32 if the signals are, and otherwise float64.
+    Parameters
+    ----------
+    signals : (n, d) array_like
+        One signal in each row.
+    dictionary : (K, d) array_like
+        One atom in each row, of any length.
+    n_nonzero : int, optional
+        The most atoms for a signal, capped at K and d.
+    tolerance : float, optional
+        A signal stops once the sum of squares of its residual is at most this. Give this, `n_nonzero` or both.
+    observed : (n, d) or (d,) array_like, optional
+        True where a value is known. Other values are not read.
 
+    Returns
+    -------
+    (n, K) scipy.sparse.csr_array
+        The codes, so that `codes @ dictionary` approximates the signals; float32 if the signals are, else float64.
+
+    References
+    ----------
+    Y. C. Pati, R. Rezaiifar and P. S. Krishnaprasad, "Orthogonal Matching Pursuit", Asilomar Conference, 1993.
+
+    R. Rubinstein, M. Zibulevsky and M. Elad, "Efficient Implementation of the K-SVD Algorithm using Batch
+    Orthogonal Matching Pursuit", Technion report CS-2008-08, 2008.
+
+    Examples
+    --------
     >>> omp([[3.0, 0.0, 1.0]], np.eye(3), n_nonzero=1).toarray()
     array([[3., 0., 0.]])
     """
@@ -41,7 +64,7 @@ def omp(
     atoms = (atoms / atom_unit).astype(dtype)
 
     def code(start: int) -> csr_array:
-        rows = slice(start, start + SHARE)
+        rows = slice(start, start + SIGNALS_PER_TASK)
         part = values[rows] if known is None else np.where(known[rows], values[rows], 0)
         # On a unit range, no square overflows or vanishes in single precision.
         unit = float(np.maximum(float(part.max(initial=0)), -float(part.min(initial=0)))) or 1.0
@@ -54,7 +77,7 @@ def omp(
         codes.data *= unit / atom_unit
         return codes
 
-    codes = vstack(list(ordered_map(code, range(0, max(len(values), 1), SHARE))), format="csr")
+    codes = vstack(list(ordered_map(code, range(0, max(len(values), 1), SIGNALS_PER_TASK))), format="csr")
     codes.sort_indices()
     return codes
 

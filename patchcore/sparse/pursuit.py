@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from patchcore.numerics.products import product
-from patchcore.sparse.signals import Signals, seen, seen_energies
+from patchcore.sparse.signals import Signals, apply_gram, measured_energies
 
 # A chunk has this many correlations: enough to hide the interpreter's overhead, few enough to stay in the cache.
 CORRELATIONS = 2**20
@@ -17,10 +17,10 @@ CORRELATIONS = 2**20
 MEASURED_CHUNK, FACTOR_ENTRIES = 1024, 2**22
 # Below this many roundings, a new direction or the gain from it is rounding error.
 ROUNDINGS = 100
-# Dropping finished signals copies their state, so it waits until only this share is still going.
+# Dropping finished signals copies their state, so it waits until only this share is still active.
 COMPACT_BELOW = 0.85
 # The factor grows by this many rows at a time. Most codes end long before the limit.
-ROOM = 5
+FACTOR_GROWTH = 5
 
 
 def pursue(signals: Signals, atoms: np.ndarray, most: int, tolerance: np.ndarray | float = 0.0) -> csr_array:
@@ -30,7 +30,7 @@ def pursue(signals: Signals, atoms: np.ndarray, most: int, tolerance: np.ndarray
     """
     most = min(most, *atoms.shape)
     chosen = np.zeros((len(signals), most), np.int32)
-    weights = np.zeros((len(signals), most), signals.back.dtype)
+    weights = np.zeros((len(signals), most), signals.backprojection.dtype)
     excess = signals.energy - tolerance
     unfinished = np.flatnonzero(excess > 0)
     fitting = min(CORRELATIONS // len(atoms), FACTOR_ENTRIES // most**2, len(unfinished))
@@ -64,7 +64,7 @@ class _CompleteSearch:
 
     def start(self, signals: Signals) -> None:
         own = self.table[len(self.atoms) :][: len(signals)]
-        product(signals.back.astype(np.float32, copy=False), self.unit.T, out=own)
+        product(signals.backprojection.astype(np.float32, copy=False), self.unit.T, out=own)
 
     def next(self, rows: np.ndarray, chosen: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
         """The best atoms, their inner products with the chosen ones, and their energies."""
@@ -78,28 +78,28 @@ class _CompleteSearch:
 
 
 class _MeasuredSearch:
-    """Finds next atoms where each signal sees them differently, and so has a Gram matrix of its own."""
+    """Finds next atoms where each signal has its own Φ, and so its own Gram matrix."""
 
     def __init__(self, atoms: np.ndarray) -> None:
         self.atoms, self.unit = atoms, unit_atoms(atoms)
 
     def start(self, signals: Signals) -> None:
-        energies = seen_energies(signals.gram, self.unit).T.copy()
-        energies[energies < np.finfo(np.float32).eps] = np.inf  # an atom that is not seen is not chosen
+        energies = measured_energies(signals.gram, self.unit).T.copy()
+        energies[energies < np.finfo(np.float32).eps] = np.inf  # an atom in the null space of Φ is not chosen
         self.signals, self.rows = signals, np.arange(len(signals))
-        self.reach = 1 / np.sqrt(energies)
+        self.inverse_norms = 1 / np.sqrt(energies)
 
     def next(self, rows: np.ndarray, chosen: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
         if len(rows) < len(self.rows):
             keep = np.searchsorted(self.rows, rows)
-            self.signals, self.rows, self.reach = self.signals[keep], rows, self.reach[keep]
+            self.signals, self.rows, self.inverse_norms = self.signals[keep], rows, self.inverse_norms[keep]
         earlier = self.atoms.take(chosen.T, axis=0)
-        residual = self.signals.back - seen(self.signals.gram, np.vecmat(weights.T.copy(), earlier))
+        residual = self.signals.backprojection - apply_gram(self.signals.gram, np.vecmat(weights.T.copy(), earlier))
         scores = product(residual, self.unit.T)
-        scores *= self.reach
+        scores *= self.inverse_norms
         best = np.abs(scores, out=scores).argmax(axis=1)
         atom = self.atoms.take(best, axis=0)
-        direction = seen(self.signals.gram, atom)
+        direction = apply_gram(self.signals.gram, atom)
         return best, np.matvec(earlier, direction).T.copy(), np.vecdot(direction, atom)
 
 
@@ -107,42 +107,42 @@ def _pursue_chunk(
     signals: Signals, search: _CompleteSearch | _MeasuredSearch, most: int, excess: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     search.start(signals)
-    n, back = len(signals), signals.back
-    tiny = ROUNDINGS * np.finfo(back.dtype).eps
-    all_chosen, all_weights = np.zeros((most, n), np.int32), np.zeros((most, n), back.dtype)
-    chosen, weights, factor = all_chosen.copy(), all_weights.copy(), np.zeros((0, 0, n), back.dtype)
-    rows, going, least_gain = np.arange(n), np.ones(n, bool), tiny**2 * signals.energy
+    n, backprojection = len(signals), signals.backprojection
+    tiny = ROUNDINGS * np.finfo(backprojection.dtype).eps
+    all_chosen, all_weights = np.zeros((most, n), np.int32), np.zeros((most, n), backprojection.dtype)
+    chosen, weights, factor = all_chosen.copy(), all_weights.copy(), np.zeros((0, 0, n), backprojection.dtype)
+    rows, active, least_gain = np.arange(n), np.ones(n, bool), tiny**2 * signals.energy
     for step in range(most):
         chosen[step], overlaps, energy = search.next(rows, chosen[:step], weights[:step])
-        correlation = np.vecdot(back, search.atoms.take(chosen[step], axis=0))
+        correlation = np.vecdot(backprojection, search.atoms.take(chosen[step], axis=0))
         correlation -= np.einsum("jn,jn->n", overlaps, weights[:step])
-        within = np.einsum("ijn,jn->in", factor[:step, :step], overlaps)
-        novelty = energy - np.einsum("jn,jn->n", within, within)
-        going &= (novelty > tiny * energy) & (correlation**2 > least_gain * energy)
-        inverse = going / np.sqrt(np.where(going, novelty, 1))
-        factor = _extended(factor, within, inverse)
+        projection = np.einsum("ijn,jn->in", factor[:step, :step], overlaps)
+        orthogonal_energy = energy - np.einsum("jn,jn->n", projection, projection)
+        active &= (orthogonal_energy > tiny * energy) & (correlation**2 > least_gain * energy)
+        inverse = active / np.sqrt(np.where(active, orthogonal_energy, 1))
+        factor = _extended(factor, projection, inverse)
         gain = correlation * inverse
         weights[: step + 1] += gain * factor[step, : step + 1]
         excess = excess - gain**2
-        going &= (excess > 0) & (step + 1 < most)
-        if np.count_nonzero(going) < COMPACT_BELOW * len(rows):
-            filled, keep = slice(step + 1), np.flatnonzero(going)
+        active &= (excess > 0) & (step + 1 < most)
+        if np.count_nonzero(active) < COMPACT_BELOW * len(rows):
+            filled, keep = slice(step + 1), np.flatnonzero(active)
             all_chosen[filled, rows], all_weights[filled, rows] = chosen[filled], weights[filled]
             if not len(keep):
                 break
-            back, factor = back[keep], factor[filled, filled].take(keep, -1)
-            rows, going, excess, least_gain = rows[keep], going[keep], excess[keep], least_gain[keep]
+            backprojection, factor = backprojection[keep], factor[filled, filled].take(keep, -1)
+            rows, active, excess, least_gain = rows[keep], active[keep], excess[keep], least_gain[keep]
             chosen, weights = chosen.take(keep, -1), weights.take(keep, -1)
     return all_chosen.T, all_weights.T
 
 
-def _extended(factor: np.ndarray, within: np.ndarray, inverse: np.ndarray) -> np.ndarray:
+def _extended(factor: np.ndarray, projection: np.ndarray, inverse: np.ndarray) -> np.ndarray:
     """The inverse Cholesky factor with one more row: the new orthonormal direction in terms of the atoms."""
-    step = len(within)
+    step = len(projection)
     if step == len(factor):
-        full, factor = factor, np.zeros((step + ROOM, step + ROOM, len(inverse)), factor.dtype)
+        full, factor = factor, np.zeros((step + FACTOR_GROWTH, step + FACTOR_GROWTH, len(inverse)), factor.dtype)
         factor[:step, :step] = full
-    np.einsum("ijn,in->jn", factor[:step, :step], within * -inverse, out=factor[step, :step])
+    np.einsum("ijn,in->jn", factor[:step, :step], projection * -inverse, out=factor[step, :step])
     factor[step, step] = inverse
     return factor
 

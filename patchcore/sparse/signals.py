@@ -1,4 +1,4 @@
-"""Signals as the pursuit and the sampler see them: complete, masked or projected, in one form."""
+"""Signals for the pursuit and the sampler: complete, masked or projected, in one form."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ class Signals:
     a mask, one block for a projection, and a block per pixel for a cube in a spectral basis.
     """
 
-    back: np.ndarray
+    backprojection: np.ndarray
     """(n, d): the back-projections Φᵀy."""
     energy: np.ndarray
     """(n,): ‖y‖²."""
@@ -28,8 +28,8 @@ class Signals:
     @classmethod
     def weighted(cls, values: np.ndarray, gram: np.ndarray | None, count: np.ndarray) -> "Signals":
         """From any (n, d) values that give the measurements: Φ·values = y."""
-        back = seen(gram, values)
-        return cls(back, np.vecdot(back, values), count, gram)
+        backprojection = apply_gram(gram, values)
+        return cls(backprojection, np.vecdot(backprojection, values), count, gram)
 
     @classmethod
     def complete(cls, values: np.ndarray) -> "Signals":
@@ -42,24 +42,24 @@ class Signals:
         return cls.weighted(np.where(observed, values, 0), gram, observed.sum(axis=1))
 
     def __len__(self) -> int:
-        return len(self.back)
+        return len(self.backprojection)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Signals":
         gram = None if self.gram is None else self.gram[rows]
-        return Signals(self.back[rows], self.energy[rows], self.count[rows], gram)
+        return Signals(self.backprojection[rows], self.energy[rows], self.count[rows], gram)
 
-    def less(self, estimates: np.ndarray) -> "Signals":
-        """What is left of the signals once (n, d) estimates are taken from them."""
-        back = self.back - seen(self.gram, estimates)
-        energy = np.maximum(self.energy - np.vecdot(estimates, self.back + back), 0)
-        return Signals(back, energy, self.count, self.gram)
+    def minus(self, estimates: np.ndarray) -> "Signals":
+        """The residuals of (n, d) estimates, as signals with the same Φ."""
+        backprojection = self.backprojection - apply_gram(self.gram, estimates)
+        energy = np.maximum(self.energy - np.vecdot(estimates, self.backprojection + backprojection), 0)
+        return Signals(backprojection, energy, self.count, self.gram)
 
-    def noise(self) -> float:
+    def rms(self) -> float:
         """The root mean square of the measured values: for residuals, the noise level."""
         return float(np.sqrt(self.energy.sum(dtype=np.float64) / max(self.count.sum(), 1)))
 
 
-def seen(gram: np.ndarray | None, vectors: np.ndarray) -> np.ndarray:
+def apply_gram(gram: np.ndarray | None, vectors: np.ndarray) -> np.ndarray:
     """ΦᵢᵀΦᵢvᵢ as (n, d), for (n, d) vectors or for one vector (1, d) that all signals share."""
     if gram is None:
         return vectors
@@ -69,7 +69,7 @@ def seen(gram: np.ndarray | None, vectors: np.ndarray) -> np.ndarray:
     return np.matvec(gram, vectors.reshape(-1, blocks, side)).reshape(n, blocks * side)
 
 
-def seen_energies(gram: np.ndarray | None, atoms: np.ndarray) -> np.ndarray:
+def measured_energies(gram: np.ndarray | None, atoms: np.ndarray) -> np.ndarray:
     """‖Φᵢdₖ‖² as (K, n), or as (K, 1) where it is the same for all signals."""
     if gram is None:
         return np.vecdot(atoms, atoms)[:, None]
@@ -79,8 +79,8 @@ def seen_energies(gram: np.ndarray | None, atoms: np.ndarray) -> np.ndarray:
     return np.abs(energies, out=energies)  # rounding may leave one just below 0
 
 
-def moments(gram: np.ndarray | None, codes: csr_array) -> np.ndarray:
-    """Σᵢ wᵢₖ² ΦᵢᵀΦᵢ for each atom, as (K, blocks, b, b): how firmly the signals pin the atom down.
+def weighted_grams(gram: np.ndarray | None, codes: csr_array) -> np.ndarray:
+    """Σᵢ wᵢₖ² ΦᵢᵀΦᵢ for each atom, as (K, blocks, b, b): the Hessian of the squared error in that atom.
 
     For complete signals it is one number an atom, (K, 1, 1, 1).
     """
@@ -88,10 +88,3 @@ def moments(gram: np.ndarray | None, codes: csr_array) -> np.ndarray:
     if gram is None:
         return squares.sum(axis=0).reshape(-1, 1, 1, 1)
     return (squares.T @ gram.reshape(len(gram), -1)).reshape(-1, *gram.shape[1:])
-
-
-def inverse_root(blocks: np.ndarray) -> np.ndarray:
-    """R with R Rᵀ = B⁻¹ for each positive definite block of (..., b, b)."""
-    if blocks.shape[-1] == 1:
-        return blocks**-0.5
-    return np.linalg.inv(np.linalg.cholesky(blocks)).mT

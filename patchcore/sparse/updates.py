@@ -6,8 +6,9 @@ import numpy as np
 from scipy.linalg.lapack import dpptrf, dpptrs
 from scipy.sparse import csr_array
 
+from patchcore.numerics.linalg import inverse_cholesky
 from patchcore.sparse.pursuit import unit_atoms
-from patchcore.sparse.signals import Signals, inverse_root, moments, seen
+from patchcore.sparse.signals import Signals, apply_gram, weighted_grams
 
 Update = Callable[[Signals, csr_array, np.ndarray], np.ndarray]
 """Signals, their codes and the atoms -> better atoms."""
@@ -29,11 +30,11 @@ def mod(signals: Signals, codes: csr_array, atoms: np.ndarray) -> np.ndarray:
     normal += DAMPING * normal.diagonal().mean() * np.eye(len(atoms))
     # The packed Cholesky factor, since the usual one rounds differently on several threads.
     factor, _ = dpptrf(len(atoms), normal[np.tril_indices(len(atoms))])
-    residual = signals.back - seen(signals.gram, codes @ atoms)
+    residual = signals.backprojection - apply_gram(signals.gram, codes @ atoms)
     for _ in range(1 if signals.gram is None else MOD_STEPS):
         step = dpptrs(len(atoms), factor, codes.T @ residual)[0].astype(atoms.dtype, order="C")
         change = codes @ step
-        response = seen(signals.gram, change)
+        response = apply_gram(signals.gram, change)
         if (curvature := np.vecdot(change, response).sum()) > 0:
             length = np.vecdot(change, residual).sum() / curvature
             atoms, residual = atoms + length * step, residual - length * response
@@ -46,23 +47,23 @@ def ksvd(signals: Signals, codes: csr_array, atoms: np.ndarray) -> np.ndarray:
     One alternation stands for the SVD, as in Rubinstein, Zibulevsky and Elad (2008), and it allows masks.
     """
     atoms = atoms.copy()
-    residual = signals.back - seen(signals.gram, codes @ atoms)
-    curvatures = moments(signals.gram, codes).astype(np.float64)
+    residual = signals.backprojection - apply_gram(signals.gram, codes @ atoms)
+    curvatures = weighted_grams(signals.gram, codes).astype(np.float64)
     damping = DAMPING * curvatures.max(axis=(1, 2, 3), keepdims=True) + np.finfo(np.float32).eps
-    roots = inverse_root(curvatures + damping * np.eye(curvatures.shape[-1]))
-    inverses = (roots @ roots.mT).astype(atoms.dtype)
-    for atom, rows, weights in users(codes):
+    roots = inverse_cholesky(curvatures + damping * np.eye(curvatures.shape[-1]))
+    inverses = (roots.mT @ roots).astype(atoms.dtype)
+    for atom, rows, weights in atom_supports(codes):
         gram, error, old = None if signals.gram is None else signals.gram[rows], residual[rows], atoms[atom]
-        new = old + seen(inverses[atom, None], np.einsum("n,nd->d", weights, error)[None])[0]
+        new = old + apply_gram(inverses[atom, None], np.einsum("n,nd->d", weights, error)[None])[0]
         new /= np.linalg.norm(new)
-        error += weights[:, None] * seen(gram, old[None])
-        direction = seen(gram, new[None])
+        error += weights[:, None] * apply_gram(gram, old[None])
+        direction = apply_gram(gram, new[None])
         refitted = np.vecdot(error, new) / (np.vecdot(direction, new) + DAMPING)
         residual[rows], atoms[atom] = error - refitted[:, None] * direction, new
     return atoms
 
 
-def users(codes: csr_array) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+def atom_supports(codes: csr_array) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
     """Each atom that is used, with the signals that use it and their weights."""
     columns = codes.tocsc()
     rows, starts = columns.indices.astype(np.intp), columns.indptr.tolist()

@@ -82,7 +82,7 @@ def _masking(source: Source, recipe: Recipe) -> list[str]:
             f"observed &= {'~' * damage.invert_mask}mask{_index(damage.crop)}{bands}",
         ]
     for hole in damage.holes:
-        inside = hole if damage.crop is None else hole.seen_from(damage.crop).grown(0, damage.crop.shape)
+        inside = hole if damage.crop is None else hole.relative_to(damage.crop).grown(0, damage.crop.shape)
         lines.append(f"observed{_index(inside)} = False")
     writable = "np.ones(image.shape, bool)" if source.picture.observed is None else "observed.copy()"
     return [f"observed = {writable}", *lines] if lines else []

@@ -27,10 +27,10 @@ def headline(e: Exploration) -> str:
 
 
 def window_colours(group: Group) -> np.ndarray:
-    scene = group.candidates.scene
-    colours = rgb(scene.pixels[scene.inside])
-    if scene.missing is not None:
-        colours[scene.missing[scene.inside]] = MISSING
+    area = group.candidates.area
+    colours = rgb(area.pixels[area.inside])
+    if area.missing is not None:
+        colours[area.missing[area.inside]] = MISSING
     return colours
 
 
@@ -38,7 +38,7 @@ def faded_canvas(group: Group, side: int = 500) -> Canvas:
     """The window, enlarged, in pale colours on which any mark stands out."""
     colours = window_colours(group)
     pixels = enlarged(colours // 5 + colours[..., 1:2] // 5 * 2 + 100, side)
-    return Canvas(pixels, group.candidates.scene.window[:2], len(pixels) // len(colours))
+    return Canvas(pixels, group.candidates.area.window[:2], len(pixels) // len(colours))
 
 
 def dot_radius(canvas: Canvas) -> float:
@@ -96,7 +96,7 @@ def center_maps(e: Exploration) -> list[Plate]:
 
 def histograms(e: Exploration) -> list[Plate]:
     positions, turned = e.coherence.positions, e.coherence.normalized_positions
-    box, reach = e.group.candidates.scene.window, len(turned) // 2
+    box, reach = e.group.candidates.area.window, len(turned) // 2
     extent = f"x {box.left} to {box.right - 1} across, y {box.top} to {box.bottom - 1} down."
     frame = f"±{reach} px around each patch, its gradient downwards."
     return [

@@ -67,7 +67,9 @@ def test_components_are_described_in_the_full_space_the_heaviest_first():
 @pytest.mark.parametrize("seed", range(5))
 def test_few_patches_and_many_components_keep_positive_variances(seed):
     mixture = fit_mixture(np.tile(np.random.default_rng(seed).normal(size=(20, 64)), 3), 5, seed)
-    assert mixture.weights.sum() == pytest.approx(1)
+    assert len(mixture.weights) > 1
+    assert np.bincount(mixture.labels).min() >= 2
+    np.testing.assert_allclose(mixture.weights, np.bincount(mixture.labels) / 20, atol=0.02)
     assert all(component.std > 0 for component in mixture.components)
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 
 from patchcore import explore
-from patchcore.models.surrogates import _border_trend, surrogate_scenes
+from patchcore.models.surrogates import _border_trend, surrogate_areas
 
 
 def field(seed, blur, side=96):
@@ -11,11 +11,11 @@ def field(seed, blur, side=96):
 
 
 def test_surrogates_keep_the_spectrum_of_the_periodic_part():
-    scene = explore(np.dstack([field(0, 1), field(0, 2)]), (48, 48), window=41).group.candidates.scene
-    trend, copy = _border_trend(scene.pixels), next(surrogate_scenes(scene, 0))
-    before, after = (np.fft.fft2(pixels - trend, axes=(0, 1)) for pixels in (scene.pixels, copy.pixels))
+    area = explore(np.dstack([field(0, 1), field(0, 2)]), (48, 48), window=41).group.candidates.area
+    trend, copy = _border_trend(area.pixels), next(surrogate_areas(area, 0))
+    before, after = (np.fft.fft2(pixels - trend, axes=(0, 1)) for pixels in (area.pixels, copy.pixels))
     np.testing.assert_allclose(after[..., :1] * after.conj(), before[..., :1] * before.conj(), atol=1e-6)
-    assert abs(np.corrcoef(scene.pixels.ravel(), copy.pixels.ravel())[0, 1]) < 0.3
+    assert abs(np.corrcoef(area.pixels.ravel(), copy.pixels.ravel())[0, 1]) < 0.3
 
 
 def test_gaussian_fields_pass_where_the_textbook_test_rejects_them():
@@ -54,7 +54,10 @@ def test_a_lone_faint_edge_still_gets_a_verdict():
     image = np.random.default_rng(0).normal(0, 0.3, (200, 200))
     image[:, 60:] += 12
     image[180:, 180:] = 100
-    assert 0 < explore(image, (60, 60)).verdict.p_value <= 1
+    test = explore(image, (60, 60)).verdict.simulation()
+    assert len(test.surrogates) >= 19
+    assert test.example.candidates.options.canny_threshold == 0
+    assert 0.3 < np.median(test.surrogates) < 3
 
 
 @pytest.mark.parametrize(("image", "neighbors"), [(np.ones((40, 40)), 199), (field(0, 1), 18)])

@@ -49,8 +49,8 @@ def test_text_is_lines_of_separate_letters():
         lambda: measure([[1, np.nan]]),
     ],
 )
-def test_bad_input_is_refused(call):
-    with pytest.raises(InputError):
+def test_bad_input_is_refused_with_a_remedy(call):
+    with pytest.raises(InputError, match=r"\. (Give|Choose|Inpaint) "):
         call()
 
 

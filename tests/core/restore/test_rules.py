@@ -51,8 +51,9 @@ def test_one_patch_thin_strips_and_half_constant_images_are_restored(task, metho
         result = restore(task, image, method)
         assert result.image.shape == image.shape
         assert np.isfinite(result.image).all()
-        assert rms(np.nan_to_num(result.image - image)) < 25
-        assert np.nanmax(np.abs(result.image - image)) < 1.5 * (np.nanmax(image) - np.nanmin(image))
+        # A flat result errs by the image's standard deviation. The 8×8 crop of NOISY is nearly all noise.
+        assert rms(np.nan_to_num(result.image - image)) < max(18, min(25, 0.7 * np.nanstd(image)))
+        assert np.nanmean(result.image - image) == pytest.approx(0, abs=4)
         assert result.spread is None or np.isfinite(result.spread).all()
 
 
@@ -73,14 +74,7 @@ def test_a_cube_of_one_patch_with_an_empty_band_is_restored(method):
         assert np.abs(result.image - cube).mean() < 0.3 * cube.std()
 
 
-def sparks():
-    image = np.full((24, 24), 1e-3)
-    image[[3, 10, 20], [5, 18, 9]] = 1
-    return image
-
-
 AWKWARD = {
-    "sparks": sparks(),
     "all-zero band": np.dstack([NOISY[:12, :12], np.zeros((12, 12)), NOISY[12:24, :12]]),
     "gray as colour": np.dstack(3 * [NOISY[:12, :12]]),
 }
@@ -89,10 +83,11 @@ AWKWARD = {
 @every_method
 @every_task
 @pytest.mark.parametrize("image", AWKWARD.values(), ids=AWKWARD)
-def test_awkward_images_give_finite_results_near_their_range(task, method, image):
+def test_degenerate_bands_stay_so_and_the_others_are_restored(task, method, image):
     result = restore(task, image, method)
     assert result.image.shape == image.shape
-    assert np.abs(result.image - image).max() < 1.5 * np.ptp(image)
+    assert np.linalg.matrix_rank(result.image.reshape(-1, 3), tol=0.01) == np.linalg.matrix_rank(image.reshape(-1, 3))
+    assert rms(result.image - image) < 0.99 * rms(image - image.mean(axis=(0, 1)))
     assert result.spread is None or np.isfinite(result.spread).all()
 
 
@@ -125,14 +120,14 @@ def test_a_constant_band_stays_and_the_others_are_restored(task, method):
     image = np.dstack([COLOUR[:16, :16], np.full((16, 16), 255)])
     result = restore(task, image, method)
     np.testing.assert_allclose(result.image[..., 3], 255)
-    assert rms(result.image - image) < 0.4 * COLOUR.std()
+    assert rms(result.image - image) < {"denoise": 1, "inpaint": 12, "recover": 16}[task]
     assert result.dictionary is None or result.dictionary.patch_shape[2] == 4
 
 
 def test_a_colour_dictionary_serves_an_image_with_a_constant_band():
     image = COLOUR[:16, :16] * [1, 0, 1]
     atoms = learn_dictionary(COLOUR, "dct").atoms
-    assert rms(restore("recover", image, "dct", dictionary=atoms).image - image) < 0.4 * COLOUR.std()
+    assert rms(restore("recover", image, "dct", dictionary=atoms).image - image) < 15
 
 
 def test_gaps_in_a_bright_star_are_filled_but_a_hot_pixel_does_not_spread():
@@ -150,8 +145,11 @@ def test_gaps_in_a_bright_star_are_filled_but_a_hot_pixel_does_not_spread():
 @every_method
 @pytest.mark.parametrize("task", ["denoise", "inpaint"])
 def test_far_too_much_sigma_only_blurs(task, method):
-    restored = restore(task, GRAY[:16, :16], method, sigma=1e300).image
-    assert np.abs(restored - GRAY[:16, :16]).max() < np.ptp(GRAY[:16, :16])
+    image = GRAY[:16, :16]
+    restored = restore(task, image, method, sigma=1e300).image
+    assert restored.mean() == pytest.approx(image.mean(), abs=3)
+    assert restored.std() < 0.6 * image.std()
+    assert np.corrcoef(restored.ravel(), image.ravel())[0, 1] > 0.7
 
 
 @every_method
@@ -167,11 +165,14 @@ def test_a_hot_pixel_stays_and_spoils_nothing(method):
 
 @every_method
 @every_task
-def test_a_dim_background_with_bright_pixels_scales_with_the_input(task, method):
+def test_sparks_on_a_dim_background_stay_in_place_and_scale_with_the_input(task, method):
     sky = np.full((24, 24), 1e-3)
-    sky[[3, 10, 17], [5, 20, 11]] = 1
+    sky[[3, 10, 20], [5, 18, 9]] = 1
     restored = restore(task, sky, method).image
-    assert np.abs(restored).max() < 2
+    assert sky.flat[restored.argmax()] == 1
+    assert 0.1 < restored.max() < 1.1
+    assert rms(restored - sky) < 0.95 * sky.std()
+    assert np.median(np.abs(restored - sky)) < 0.02
     np.testing.assert_allclose(restore(task, 1024 * sky, method).image / 1024, restored, atol=1e-6)
 
 

@@ -20,10 +20,10 @@ def observe(request):
         projections = np.einsum("npij,pq->npiqj", pieces, np.eye(blocks)).reshape(n, length, length)
         used = projections.any(axis=2)
         measured = np.matvec(projections, values) + sigma * rng.normal(size=values.shape) * used
-        back, energy = np.vecmat(measured, projections), np.vecdot(measured, measured)
+        backprojection, energy = np.vecmat(measured, projections), np.vecdot(measured, measured)
         gram = None if request.param == "complete" else (pieces.mT @ pieces).astype(np.float32)
         return (
-            Signals(back.astype(np.float32), energy.astype(np.float32), used.sum(axis=1), gram),
+            Signals(backprojection.astype(np.float32), energy.astype(np.float32), used.sum(axis=1), gram),
             projections,
             measured,
         )

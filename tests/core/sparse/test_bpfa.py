@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from scipy.stats import chi2, multivariate_normal
 
 from patchcore.sparse import bpfa
-from patchcore.sparse.bpfa import Evidence, sweep
+from patchcore.sparse.bpfa import SufficientStatistics, sweep
 from patchcore.sparse.coding import Model, draw_codes
 from patchcore.sparse.learners import IN_USE, BetaProcess, Noise
 from patchcore.sparse.pursuit import unit_atoms
@@ -20,13 +20,13 @@ N_PLANTED = 16
 def enumerated_posterior(model, projection, measured):
     """The probability of each support, numbered in binary, and the posterior mean of the weights."""
     supports = np.array(list(product([False, True], repeat=len(model.atoms))))
-    seen, masses, means = model.atoms @ projection.T, [], []
+    projected, masses, means = model.atoms @ projection.T, [], []
     for support in supports:
-        variances = support / model.slab
-        covariance = seen.T * variances @ seen + model.sigma**2 * np.eye(len(measured))
+        variances = support / model.weight_precision
+        covariance = projected.T * variances @ projected + model.sigma**2 * np.eye(len(measured))
         prior = np.prod(np.where(support, model.usage, 1 - model.usage))
         masses.append(prior * multivariate_normal(cov=covariance).pdf(measured))
-        means.append(variances * (seen @ np.linalg.solve(covariance, measured)))
+        means.append(variances * (projected @ np.linalg.solve(covariance, measured)))
     probabilities = np.divide(masses, np.sum(masses))
     return probabilities, probabilities @ means
 
@@ -54,11 +54,11 @@ def test_an_atom_is_drawn_from_its_conditional_over_two_partitions(observe, monk
     weights = rng.normal(size=6).astype(np.float32)
     users, projections, measured = observe(np.outer(weights, rng.normal(size=8)), sigma, rng)
     model = Model(np.ones((copies, 8), np.float32), np.full(copies, 0.5), np.ones(copies), sigma)
-    evidence = Evidence()
+    statistics = SufficientStatistics()
     for rows in (np.arange(3), np.arange(3, 6)):
         codes = csr_array((np.tile(weights[rows], copies), np.arange(copies).repeat(3), np.arange(3 * copies + 1)))
-        state = sweep(users[np.tile(rows, copies)], codes, model, evidence, rng)
-        model, evidence = replace(state.model, sigma=sigma), state.posterior
+        state = sweep(users[np.tile(rows, copies)], codes, model, statistics, rng)
+        model, statistics = replace(state.model, sigma=sigma), state.posterior
     precision = 8 * np.eye(8) + np.einsum("n,nij,nik->jk", weights**2, projections, projections) / sigma**2
     mean = np.linalg.solve(precision, weights @ np.vecmat(measured, projections) / sigma**2)
     white = (model.atoms - mean) @ np.linalg.cholesky(precision)
@@ -74,7 +74,7 @@ def drawn_from_the_model(n, rng, length=32):
 
 def learned(partitions, sweeps, rng):
     """From three times too many random atoms and four times too much noise."""
-    start = unit_atoms(rng.standard_normal((3 * N_PLANTED, partitions[0].back.shape[1]), np.float32))
+    start = unit_atoms(rng.standard_normal((3 * N_PLANTED, partitions[0].backprojection.shape[1]), np.float32))
     learner = BetaProcess(start, sweeps[0])
     for partition, learner.sweeps in zip(partitions, sweeps, strict=True):
         learner.learn(partition, Noise(4 * SIGMA, inferred=True), 1.0, rng)
