@@ -86,8 +86,11 @@ AWKWARD = {
 def test_degenerate_bands_stay_so_and_the_others_are_restored(task, method, image):
     result = restore(task, image, method)
     assert result.image.shape == image.shape
-    assert np.linalg.matrix_rank(result.image.reshape(-1, 3), tol=0.01) == np.linalg.matrix_rank(image.reshape(-1, 3))
-    assert rms(result.image - image) < 0.99 * rms(image - image.mean(axis=(0, 1)))
+    flat_error = rms(image - image.mean(axis=(0, 1)))
+    assert rms(result.image - image) < {"denoise": 0.88, "inpaint": 0.99, "recover": 0.85}[task] * flat_error
+    if task != "recover":  # which measures each band with projections of its own
+        ranks = [np.linalg.matrix_rank(pixels.reshape(-1, 3), tol=0.01) for pixels in (image, result.image)]
+        assert ranks[0] == ranks[1]
     assert result.spread is None or np.isfinite(result.spread).all()
 
 
