@@ -41,14 +41,14 @@ def expectation_maximization(
     """
     count = labels.max() + 1
     # With a leading 1, one product gives each component's mass, mean and second moment.
-    homogeneous = np.vstack([np.ones(len(points)), points.T])
+    augmented = np.vstack([np.ones(len(points)), points.T])
     responsibilities = _members(labels, count).astype(np.float64)
     active = _large_enough(labels, count, least_members)
     final = np.empty(responsibilities.shape)
     likelihood = np.full(len(labels), -np.inf)
     running = np.arange(len(labels))
     for _ in range(MOST_ITERATIONS):
-        log_joint = _log_joint(homogeneous, *_maximize(homogeneous, responsibilities, active, ridge))
+        log_joint = _log_joint(augmented, *_maximize(augmented, responsibilities, active, ridge))
         responsibilities, log_density = normalized(log_joint)
         survivors = _large_enough(log_joint.argmax(axis=1), count, least_members)
         dropped = (survivors != active).any(axis=1)
@@ -81,12 +81,12 @@ def _large_enough(labels: np.ndarray, count: int, least: int) -> np.ndarray:
 
 
 def _maximize(
-    homogeneous: np.ndarray, responsibilities: np.ndarray, active: np.ndarray, ridge: float
+    augmented: np.ndarray, responsibilities: np.ndarray, active: np.ndarray, ridge: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Log weights (starts, K), means (starts, K, m) and covariances (starts, K, m, m)."""
-    size, n = homogeneous.shape
-    weighted = (responsibilities[:, :, None, :] * homogeneous).reshape(-1, n)
-    moments = (weighted @ homogeneous.T).reshape(*active.shape, size, size)
+    size, n = augmented.shape
+    weighted = (responsibilities[:, :, None, :] * augmented).reshape(-1, n)
+    moments = (weighted @ augmented.T).reshape(*active.shape, size, size)
     mass = np.maximum(moments[..., 0, 0], np.finfo(float).tiny)
     means = moments[..., 0, 1:] / mass[..., None]
     covariances = moments[..., 1:, 1:] / mass[..., None, None] - means[..., :, None] * means[..., None, :]
@@ -95,11 +95,11 @@ def _maximize(
 
 
 def _log_joint(
-    homogeneous: np.ndarray, log_weights: np.ndarray, means: np.ndarray, covariances: np.ndarray
+    augmented: np.ndarray, log_weights: np.ndarray, means: np.ndarray, covariances: np.ndarray
 ) -> np.ndarray:
     m = means.shape[-1]
     whitening = inverse_cholesky(covariances)
     affine = np.concatenate([-whitening @ means[..., None], whitening], axis=-1)
-    standardized = (affine.reshape(-1, m + 1) @ homogeneous).reshape(*log_weights.shape, m, -1)
+    standardized = (affine.reshape(-1, m + 1) @ augmented).reshape(*log_weights.shape, m, -1)
     log_scale = np.log(whitening.diagonal(axis1=-2, axis2=-1)).sum(axis=-1) - m / 2 * np.log(2 * np.pi)
     return (log_weights + log_scale)[..., None] - np.einsum("skmn,skmn->skn", standardized, standardized) / 2

@@ -117,9 +117,8 @@ def _draw_atoms(
     precision, precision_mean = prior.precision + own, prior.precision_mean + apply_gram(own, old)
     root = inverse_cholesky(_with_ridge(precision, old.shape[1])).mT
     covariance = root @ root.mT
-    atoms = (apply_gram(covariance, precision_mean) + apply_gram(root, rng.standard_normal(old.shape))).astype(
-        old.dtype
-    )
+    means = apply_gram(covariance, precision_mean)
+    atoms = (means + apply_gram(root, rng.standard_normal(old.shape))).astype(old.dtype)
     residual = signals.backprojection - apply_gram(signals.gram, codes @ old)
     for atom, rows, weights in atom_supports(codes):
         error = residual.take(rows, axis=0)

@@ -72,11 +72,8 @@ def _shuffled_slots(codes: csr_array, rng: np.random.Generator) -> tuple[np.ndar
 def _padded(model: Model) -> Model:
     """The model with whole groups of atoms. The added ones are zero and never drawn; the last is atom −1."""
     extra = (0, GROUP - len(model.atoms) % GROUP)
-    atoms, weight_precision = (
-        np.pad(model.atoms, (extra, (0, 0))),
-        np.pad(model.weight_precision, extra, constant_values=1),
-    )
-    return Model(atoms, np.pad(model.usage, extra), weight_precision, model.sigma)
+    weight_precision = np.pad(model.weight_precision, extra, constant_values=1)
+    return Model(np.pad(model.atoms, (extra, (0, 0))), np.pad(model.usage, extra), weight_precision, model.sigma)
 
 
 def _visit_slots(

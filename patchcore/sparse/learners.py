@@ -103,11 +103,8 @@ class BetaProcess(Pursuit):
 
     def estimate(self, signals: Signals, noise: Noise, samples: int, rng: np.random.Generator) -> Coded:
         codes, model = self._start(signals, noise)
-        total, squares, lengths = (
-            np.zeros_like(signals.backprojection),
-            np.zeros_like(signals.backprojection),
-            np.zeros(len(signals)),
-        )
+        total, squares = np.zeros_like(signals.backprojection), np.zeros_like(signals.backprojection)
+        lengths = np.zeros(len(signals))
         for _ in range(samples):
             codes = draw_codes(signals, codes, model, rng)
             sample = codes @ model.atoms
