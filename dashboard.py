@@ -6,8 +6,10 @@ import streamlit as st
 from threadpoolctl import threadpool_limits
 
 from patchcore import InputError
-from patchscope.ui import housekeeping, images, options, presentation
-from patchscope.ui.widgets import literal
+from patchscope.ui import state
+from patchscope.ui.components import display
+from patchscope.ui.session import housekeeping
+from patchscope.ui.sidebar import images, options, presentation
 
 EXPLORE = ["Select", "Neighbors", "PCA", "Mixture", "Normality"]
 RESTORE = ["Dictionary", "Denoise", "Inpaint", "Sensing"]
@@ -16,9 +18,13 @@ RESTORE = ["Dictionary", "Denoise", "Inpaint", "Sensing"]
 def main() -> None:
     folder = Path(__file__).parent / "pages"
     pages = [st.Page(folder / f"{name}.py", title=name, default=name == "Select") for name in EXPLORE + RESTORE]
-    st.session_state.select_page = pages[0]
     page = st.navigation(pages, position="top")
-    st.session_state.update(arrived=st.session_state.get("page") != page.title, page=page.title)
+    memory = state.memory()
+    memory.pages, memory.page_changed, memory.page = (
+        {one.title: one for one in pages},
+        memory.page != page.title,
+        page.title,
+    )
     st.set_page_config(f"{page.title} · Patchscope", "🔬", layout="wide")
     with st.sidebar.container():
         found = images.choose()
@@ -34,7 +40,7 @@ def main() -> None:
     try:
         page.run()
     except InputError as error:
-        st.warning(literal(str(error)))
+        st.warning(display.literal(str(error)))
 
 
 # A click's matrices are small: more BLAS threads would only spin, and slow the other visitors.

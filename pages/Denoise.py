@@ -6,7 +6,9 @@ import streamlit as st
 
 from patchscope.figures.comparison import Comparison
 from patchscope.recipes import METHOD_NAMES, Damage, Recipe, Trial
-from patchscope.ui import images, region, widgets, workbench
+from patchscope.ui.components import display, inputs
+from patchscope.ui.restore import region, settings, workbench
+from patchscope.ui.sidebar import images
 
 # The slides' experiment: three noise levels, and the one that K-SVD is wrongly told, all in 255ths of white.
 LEVELS, WRONG_LEVEL = (15, 25, 50), 30
@@ -15,28 +17,20 @@ source = images.current()
 level = source.peak / 255
 with st.sidebar:
     help = "An experiment adds noise to a clean image, so it can be scored."
-    experiment = (
-        st.radio("Mode", ["Experiment", "My image is noisy"], help=help, **widgets.kept("noise_is")) == "Experiment"
-    )
+    mode = st.radio("Mode", ["Experiment", "My image is noisy"], help=help, **inputs.linked("noise_is"))
+    experiment = mode == "Experiment"
     if experiment:
-        noise = level * st.slider(
-            "Noise to add, σ in 255ths", 1, 100, 25, help="Gray levels, in an 8-bit image.", **widgets.kept("noise")
+        noise = level * inputs.slider(
+            "noise", "Noise to add, σ in 255ths", 1, 100, 25, "Gray levels, in an 8-bit image."
         )
-        sigma = (
-            noise
-            if st.checkbox("Tell the methods σ", help="Otherwise they estimate it.", **widgets.kept("told"))
-            else None
-        )
+        told = st.checkbox("Tell the methods σ", help="Otherwise they estimate it.", **inputs.linked("told"))
+        sigma = noise if told else None
     else:
-        help = "The noise's standard deviation in the file's units, if you know it."
-        noise, sigma = (
-            0.0,
-            st.number_input(
-                "σ", 0.0, value=None, format="%g", placeholder="Estimate it", help=help, **widgets.kept("own_sigma")
-            ),
-        )
-    methods, crop = workbench.choose_methods(), region.choose_crop(source)
-    effort, seed = workbench.choose_effort(), workbench.choose_seed()
+        noise, help = 0.0, "The noise's standard deviation in the file's units, if you know it."
+        link = inputs.linked("own_sigma")
+        sigma = st.number_input("σ", 0.0, value=None, format="%g", placeholder="Estimate it", help=help, **link)
+    methods, crop = settings.choose_methods(), region.choose_crop(source)
+    effort, seed = settings.choose_effort(), settings.choose_seed()
 
 base = Recipe("denoise", Damage(crop, noise, seed=seed), sigma=sigma, effort=effort)
 bench = workbench.Workbench(source, base, {METHOD_NAMES[method]: replace(base, method=method) for method in methods})
@@ -63,14 +57,14 @@ bench.details()
 
 if experiment:
     st.divider()
-    widgets.headline("What if σ is wrong? K-SVD must be told the noise level; BPFA infers it.")
-    bench.button("Run the slides' experiment", contest, help="Nine runs, at σ = 15, 25 and 50. Try a crop first.")
-    rounds = [bench.outcomes(contenders(true_level)) for true_level in LEVELS]
+    display.headline("What if σ is wrong? K-SVD must be told the noise level; BPFA infers it.")
+    bench.runs.button("Run the slides' experiment", contest, help="Nine runs, at σ = 15, 25 and 50. Try a crop first.")
+    rounds = [bench.runs.outcomes(contenders(true_level)) for true_level in LEVELS]
     if all(len(outcomes) == 3 for outcomes in rounds):
         scores = {name: [f"{outcomes[name].scores['psnr']:.2f} dB" for outcomes in rounds] for name in rounds[0]}
         inferred = [f"{outcomes['BPFA told nothing'].restoration.sigma / level:.1f}" for outcomes in rounds]
-        widgets.table({"True σ": [str(true_level) for true_level in LEVELS], **scores, "BPFA's σ": inferred})
+        display.table({"True σ": [str(true_level) for true_level in LEVELS], **scores, "BPFA's σ": inferred})
         last = next(iter(rounds[-1].values())).recipe
         trial = Trial.of(source.picture, last.damage, source.peak)
         st.caption(f"Close-ups at σ = {LEVELS[-1]}.")
-        widgets.row(Comparison(trial, last, rounds[-1], region.look(source), images.point()).close_ups())
+        display.row(Comparison(trial, last, rounds[-1], region.look(source), images.point()).close_ups())

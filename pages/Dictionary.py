@@ -13,40 +13,37 @@ from patchscope.figures import dictionary
 from patchscope.figures.raster import mosaic_index
 from patchscope.figures.views import Overview
 from patchscope.recipes import METHOD_NAMES, cropped
-from patchscope.ui import downloads, explorer, images, region, visitor, widgets, work, workbench
+from patchscope.ui import state
+from patchscope.ui.components import display, downloads, inputs, picker
+from patchscope.ui.explore import explorer
+from patchscope.ui.restore import region, runs, settings
+from patchscope.ui.session import jobs, visitor
+from patchscope.ui.sidebar import images
 
 PAGE = "dictionary"
 
 source = images.current()
 with st.sidebar:
     help = "BPFA infers how many atoms it needs. The DCT is fixed: only its use is measured."
-    method = st.pills(
-        "Method",
-        ["bpfa", "ksvd", "mod", "dct"],
-        default="bpfa",
-        required=True,
-        format_func=METHOD_NAMES.__getitem__,
-        help=help,
-        **widgets.kept("learner"),
-    )
-    n_atoms = st.select_slider(
-        "Atoms", [16, 36, 64, 100, 144, 256, 400], 256, help="The most that may be used.", **widgets.kept("atoms")
-    )
-    crop, effort = region.choose_crop(source), workbench.choose_effort()
+    methods, link = ["bpfa", "ksvd", "mod", "dct"], inputs.linked("learner")
+    method = st.pills("Method", methods, default="bpfa", required=True, format_func=METHOD_NAMES.get, help=help, **link)
+    help = "The most that may be used."
+    n_atoms = st.select_slider("Atoms", [16, 36, 64, 100, 144, 256, 400], 256, help=help, **inputs.linked("atoms"))
+    crop, effort = region.choose_crop(source), settings.choose_effort()
 
-microscope = explorer.Microscope.from_sidebar()
-box, look, options = crop or source.box, region.look(source), microscope.options
+view = explorer.Explorer.from_sidebar()
+box, look, options = crop or source.box, region.look(source), view.options
 picture = cropped(source.picture, box)
-settings = {
+arguments = {
     "method": method,
     "n_atoms": n_atoms,
     "patch_size": options.patch_size,
     "effort": effort,
     "seed": options.seed,
 }
-key = (PAGE, source.digest, box, *settings.values())
+key = (PAGE, source.digest, box, *arguments.values())
 budget.require_job_fits(picture.pixels.shape)
-job, learned = work.running(PAGE), work.result(key)
+job, learned = jobs.running(PAGE), jobs.result(key)
 remember = visitor.current().remember
 overview = remember(
     "region", (source.digest, box, look), lambda: Overview.of(look.colours(picture.pixels, picture.observed), box[:2])
@@ -54,21 +51,21 @@ overview = remember(
 
 if learned is None:
     with st.container(horizontal=True):
-        widgets.headline(f"Learn up to {n_atoms} atoms, of which a few at a time add up to any patch of this image.")
+        display.headline(f"Learn up to {n_atoms} atoms, of which a few at a time add up to any patch of this image.")
         if (job is None or job.keys != [key]) and st.button("Learn", type="primary"):
-            step = partial(patchcore.learn_dictionary, picture.pixels, observed=picture.observed, **settings)
-            work.start(PAGE, {key: step})
+            step = partial(patchcore.learn_dictionary, picture.pixels, observed=picture.observed, **arguments)
+            jobs.start(PAGE, {key: step})
             st.rerun()
-    with st.container():  # one place for what comes and goes, so that the picture does not load again
+    with st.container():  # fixed, so that the picture below is not reloaded
         region.note(source, box)
-        work.watch(PAGE, job, [key], workbench.show_preview)
-    widgets.clickable(overview.pixels, f"region-{source.digest}", partial(explorer.move_within, box))
+        jobs.watch(PAGE, job, [key], runs.show_preview)
+    picker.clickable(overview.pixels, f"region-{source.digest}", partial(explorer.move_within, box))
     st.stop()
 
 with st.container(horizontal=True):
-    widgets.headline(dictionary.headline(learned))
+    display.headline(dictionary.headline(learned))
     with st.container(width="content", key="tools"):
-        code = python.for_dictionary(source, crop, settings)
+        code = python.for_dictionary(source, crop, arguments)
         files: downloads.Files = {
             "The atoms, one a row (.npy)": ("dictionary.npy", partial(array_npy, learned.atoms)),
             "Report (HTML)": ("report.html", partial(report.of_dictionary, source, learned, code)),
@@ -81,28 +78,26 @@ count = len(learned.atoms)
 
 
 def pick(across: float, down: float) -> None:
-    st.session_state.atom = 1 + mosaic_index(across, down, count, dictionary.columns_for(count))
+    state.controls.atom = 1 + mosaic_index(across, down, count, dictionary.columns_for(count))
 
 
 atoms, uses = st.columns(2, gap="medium")
 with uses:
     where = st.container()
-    atom = (
-        min(count, st.number_input("Atom", 1, value=1, help="By use, from 1. Or click one.", **widgets.kept("atom")))
-        - 1
-    )
+    number = st.number_input("Atom", 1, value=1, help="By use, from 1. Or click one.", **inputs.linked("atom"))
+    atom = min(count, number) - 1
     strength = remember(
         "atom map", (key, atom), lambda: patchcore.atom_map(picture.pixels, learned, atom, picture.observed)
     )
     with where:
-        widgets.show(dictionary.uses(learned, atom, overview, strength))
+        display.show(dictionary.uses(learned, atom, overview, strength))
 with atoms:
     mosaic = dictionary.atoms(dictionary.pictures(learned), atom)
-    widgets.title(mosaic.title)
-    widgets.clickable(mosaic.pixels, "mosaic", pick, lossless=True)
-widgets.row(dictionary.charts(learned), 2)
+    display.title(mosaic.title)
+    picker.clickable(mosaic.pixels, "mosaic", pick, lossless=True)
+display.row(dictionary.charts(learned), 2)
 
-x, y = (int(coordinate) for coordinate in microscope.explore().group.centers[0])
+x, y = (int(coordinate) for coordinate in view.explore().group.centers[0])
 parts = patchcore.decompose(source.picture.pixels, learned, (x, y), source.picture.observed)
-widgets.headline(f"The explorer's seed at ({x}, {y}), upright, is its mean plus {len(parts.atoms)} of these atoms.")
-widgets.row(dictionary.decomposition(learned, parts, look), 1)
+display.headline(f"The explorer's seed at ({x}, {y}), upright, is its mean plus {len(parts.atoms)} of these atoms.")
+display.row(dictionary.decomposition(learned, parts, look), 1)

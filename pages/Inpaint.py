@@ -6,7 +6,9 @@ import streamlit as st
 
 from patchcore.restore.degrade import MaskKind
 from patchscope.recipes import METHOD_NAMES, Damage, Recipe, usual_share
-from patchscope.ui import holes, images, region, widgets, workbench
+from patchscope.ui.components import display, inputs
+from patchscope.ui.restore import holes, region, settings, workbench
+from patchscope.ui.sidebar import images
 
 KINDS: dict[MaskKind, str] = {
     "pixels": "Random pixels",
@@ -19,48 +21,28 @@ KINDS: dict[MaskKind, str] = {
 source = images.current()
 with st.sidebar:
     help = "An experiment removes part of a whole image, so it can be scored."
-    experiment = (
-        st.radio("Mode", ["Experiment", "My image has holes"], help=help, **widgets.kept("holes_are")) == "Experiment"
-    )
-    if experiment:
-        kind = st.selectbox(
-            "Remove",
-            list(KINDS),
-            format_func=KINDS.__getitem__,
-            help="The pattern of what goes missing.",
-            **widgets.kept("mask"),
-        )
+    mode = st.radio("Mode", ["Experiment", "My image has holes"], help=help, **inputs.linked("holes_are"))
+    if experiment := mode == "Experiment":
+        help = "The pattern of what goes missing."
+        kind = st.selectbox("Remove", list(KINDS), format_func=KINDS.__getitem__, help=help, **inputs.linked("mask"))
         usual = round(100 * usual_share(kind))
-        percent = st.slider(
-            "Observed, %",
-            1,
-            99,
-            usual,
-            help="The share that is kept.",
-            **widgets.kept("observed" if usual < 50 else "uncovered"),
-        )
-        noise = st.slider(
-            "Noise on top, σ in 255ths",
-            0,
-            50,
-            0,
-            help="Gray levels, in an 8-bit image.",
-            **widgets.kept("noise_on_top"),
-        )
+        key = "observed" if usual < 50 else "uncovered"
+        percent = inputs.slider(key, "Observed, %", 1, 99, usual, "The share that is kept.")
+        noise = inputs.slider("noise_on_top", "Noise on top, σ in 255ths", 0, 50, 0, "Gray levels, in an 8-bit image.")
         damage = Damage(noise=source.peak / 255 * noise, mask=kind, observed_share=percent / 100)
     else:
         damage = holes.choose(source)
     help = "Otherwise they are denoised too, if the image is found to be noisy."
-    exact = st.checkbox("Never change observed values", help=help, **widgets.kept("exact"))
-    methods, crop = workbench.choose_methods(), region.choose_crop(source)
-    effort, seed = workbench.choose_effort(), workbench.choose_seed()
+    exact = st.checkbox("Never change observed values", help=help, **inputs.linked("exact"))
+    methods, crop = settings.choose_methods(), region.choose_crop(source)
+    effort, seed = settings.choose_effort(), settings.choose_seed()
 
 base = Recipe("inpaint", replace(damage, crop=crop, seed=seed), sigma=0.0 if exact else None, effort=effort)
 bench = workbench.Workbench(source, base, {METHOD_NAMES[method]: replace(base, method=method) for method in methods})
 
 trial = bench.comparison.trial
 if trial.is_complete:
-    widgets.headline("Nothing is missing yet: drag across the image to cut a hole, or upload a mask.")
+    display.headline("Nothing is missing yet: drag across the image to cut a hole, or upload a mask.")
 else:
     missing = f"{trial.missing} of the values are missing"
     bench.heading(

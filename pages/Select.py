@@ -8,11 +8,14 @@ from patchcore.box import Box
 from patchscope.figures import group
 from patchscope.samples import EXAMPLES, Example
 from patchscope.settings import DEFAULTS
-from patchscope.ui import atlas, explorer, images, pins, widgets
+from patchscope.ui import state
+from patchscope.ui.components import display, inputs, picker
+from patchscope.ui.explore import atlas, explorer, pins
+from patchscope.ui.sidebar import images
 
 
 def open_example(example: Example) -> None:
-    st.session_state.update(DEFAULTS)
+    state.assign(**DEFAULTS)
     images.switch_to(example.sample)
     images.move_to(example.at)
     st.rerun()
@@ -26,18 +29,18 @@ def move(box: Box, across: float, down: float) -> None:
 
 @st.fragment(key="select")
 def page() -> None:
-    microscope, e = explorer.analysis(move)
+    view, e = explorer.analysis(move)
     window, nearest = group.window(e.group), group.nearest(e.group, 23, 8)
-    microscope.heading(e, group.headline(e), lambda e: [window, nearest])
+    view.heading(e, group.headline(e), lambda e: [window, nearest])
 
     with st.container(horizontal=True, vertical_alignment="center", key="examples"):
         st.markdown("Click the image, or try:", width="content")
         for name, example in EXAMPLES.items():
             st.button(name, on_click=open_example, args=(example,))
         st.space("stretch")
-        mapped = st.toggle("Atlas", help="Colour each place by the dimension of its group.", **widgets.kept("atlas"))
+        mapped = st.toggle("Atlas", help="Colour each place by the dimension of its group.", **inputs.linked("atlas"))
 
-    notices = [one.notice for one in EXAMPLES.values() if (one.sample, one.at) == (microscope.source.sample, e.at)]
+    notices = [one.notice for one in EXAMPLES.values() if (one.sample, one.at) == (view.source.sample, e.at)]
     notice = st.container()
     if notices:
         notice.info(notices[0])
@@ -46,16 +49,16 @@ def page() -> None:
     # The browser has to fetch this one, so it is sent first.
     above = close.container()
     with close:
-        widgets.show(nearest)
+        display.show(nearest)
     with whole:
         picture = st.container()
-        overview = atlas.overlay(microscope, mapped)
+        overview = atlas.overlay(view, mapped)
         with picture:
-            microscope.picker(overview, e, move, reserve=230 + 40 * mapped + 90 * len(notices))
+            view.show_image(overview, e, move, reserve=230 + 40 * mapped + 90 * len(notices))
     with above:
-        key, reserve = f"window-{microscope.source.digest}", 480 + 90 * len(notices) + 130 * st.session_state.present
+        key, reserve = f"window-{view.source.digest}", 480 + 90 * len(notices) + 130 * state.controls.present
         exact = partial(move, e.group.candidates.area.window)
-        widgets.clickable(window.pixels, key, exact, lossless=True, reserve=reserve)
+        picker.clickable(window.pixels, key, exact, lossless=True, reserve=reserve)
         st.caption(f"The window; click it for an exact pick. {window.caption}")
 
     pins.side_by_side()

@@ -8,7 +8,9 @@ from patchcore import InputError
 from patchscope.figures.comparison import error_curve
 from patchscope.files import read_dictionary
 from patchscope.recipes import Attachment, Damage, Recipe
-from patchscope.ui import attachments, images, region, widgets, workbench
+from patchscope.ui.components import display, inputs
+from patchscope.ui.restore import attachments, region, settings, workbench
+from patchscope.ui.sidebar import images
 
 SOLVERS = ["Gaussian groups", "Beta process", "OMP"]
 DICTIONARIES = ["Learned from the measurements", "Learned from other images", "DCT"]
@@ -22,29 +24,17 @@ def read(files: dict[str, bytes]) -> Attachment:
 
 source = images.current()
 with st.sidebar:
-    per_block = st.slider(
-        "Measurements per block", 2, 64, 20, help="For each 8×8 block of each channel.", **widgets.kept("per_block")
-    )
+    per_block = inputs.slider("per_block", "Measurements per block", 2, 64, 20, "For each 8×8 block of each channel.")
     help = "Gaussian groups measures best, and needs no dictionary."
-    solvers = st.pills(
-        "Methods", SOLVERS, default=SOLVERS[:1], selection_mode="multi", help=help, **widgets.kept("solvers")
-    )
+    solvers = inputs.choices("solvers", "Methods", SOLVERS, SOLVERS[0], help)
     chosen, uploaded = [], None
     if set(solvers) - {"Gaussian groups"}:
         help = "The atoms that the beta process and OMP build each block from."
-        chosen = st.pills(
-            "Dictionaries",
-            DICTIONARIES,
-            default=DICTIONARIES[:1],
-            selection_mode="multi",
-            help=help,
-            **widgets.kept("dictionaries"),
-        )
-        uploaded = attachments.attach(
-            "Your own dictionary", read, "A .npy file of 8×8 atoms, one a row, as Dictionary saves."
-        )
+        chosen = inputs.choices("dictionaries", "Dictionaries", DICTIONARIES, DICTIONARIES[0], help)
+        help = "A .npy file of 8×8 atoms, one a row, as Dictionary saves."
+        uploaded = attachments.attach("Your own dictionary", read, help)
     crop = region.choose_crop(source)
-    effort, seed = workbench.choose_effort(), workbench.choose_seed()
+    effort, seed = settings.choose_effort(), settings.choose_seed()
 
 base = Recipe("sense", Damage(crop, seed=seed), effort=effort, per_block=per_block)
 bases = {
@@ -68,12 +58,12 @@ sweeps = {
     for name, recipe in recipes.items()
 }
 swept = [recipe for sweep in sweeps.values() for recipe in sweep.values()]
-finished = {name: list(bench.outcomes(sweep).values()) for name, sweep in sweeps.items()}
+finished = {name: list(bench.runs.outcomes(sweep).values()) for name, sweep in sweeps.items()}
 curves = [error_curve(finished)] if any(len(runs) > 1 for runs in finished.values()) else []
 
 invitation = f"Each block of 64 pixels becomes {per_block} random projections, and the image is recovered from those."
 bench.heading(invitation, "Recover", more=swept, charts=curves)
 bench.pictures()
-bench.button("Draw error against measurements", swept, help="Runs each method at 8, 12, 20 and 32 measurements.")
-widgets.row(curves)
+bench.runs.button("Draw error against measurements", swept, help="Runs each method at 8, 12, 20 and 32 measurements.")
+display.row(curves)
 bench.details()

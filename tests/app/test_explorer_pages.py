@@ -9,7 +9,7 @@ from skimage import data
 import patchcore
 from patchcore.patches.candidates import extract_candidates
 from patchscope import read_sample
-from patchscope.ui import explorer
+from patchscope.ui.explore import explorer
 
 PAGES = ["Select", "Neighbors", "PCA", "Mixture", "Normality"]
 

@@ -8,8 +8,8 @@ import pytest
 import patchcore
 from patchscope.jobs.queue import CRASHED, Job, JobQueue
 from patchscope.jobs.results import Results
-from patchscope.ui.housekeeping import ABANDONED_SECONDS, sweep
-from patchscope.ui.visitor import Visitor
+from patchscope.ui.session.housekeeping import ABANDONED_SECONDS, sweep
+from patchscope.ui.session.visitor import Visitor
 
 NOISE = np.random.default_rng(0).normal(size=(2000, 2000)).astype(np.float32)
 LONG = {"long": partial(patchcore.map_dimensions, NOISE, 2)}

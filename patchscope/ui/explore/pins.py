@@ -9,7 +9,8 @@ from patchcore import Exploration
 from patchscope.figures import group, pca
 from patchscope.figures.figure import PALETTE, Plate
 from patchscope.source import Source
-from patchscope.ui import visitor, widgets
+from patchscope.ui.components import display
+from patchscope.ui.session import visitor
 
 MOST_PINS = 3
 
@@ -46,16 +47,16 @@ def side_by_side() -> None:
     if not pins:
         return
     st.divider()
-    widgets.headline("Pinned groups")
+    display.headline("Pinned groups")
     for number, (column, pin) in enumerate(zip(st.columns(MOST_PINS), list(pins), strict=False), 1):
         with column.container(border=True, height="stretch"):
             st.text(f"{number}. {pin.place}")
-            widgets.show(pin.patches)
-            widgets.title(pin.figures)
+            display.show(pin.patches)
+            display.title(pin.figures)
             st.markdown("\n".join(f"- {sentence}" for sentence in dict.fromkeys(pin.sentences)))
             st.button("Unpin", key=f"unpin-{pin.key}", on_click=pins.remove, args=(pin,))
     shares = {f"Group {number}": pin.shares for number, pin in enumerate(pins, 1)}
-    widgets.show(pca.spectra(shares, PALETTE, "Share of the variance"))
+    display.show(pca.spectra(shares, PALETTE, "Share of the variance"))
 
 
 def _pin(key: str, source: Source, e: Exploration) -> Pin:

@@ -5,15 +5,14 @@ from pathlib import Path
 
 import streamlit as st
 
-from patchscope.ui.widgets import kept
+from patchscope.ui import state
+from patchscope.ui.components import inputs
 
 
 def frame(pages: Sequence[st.Page], page: st.Page, allowed: bool) -> None:
     st.html(Path(__file__).with_name("style.css"))
-    with st.sidebar:
-        presenting = st.toggle(
-            "Present", help="Large figures and no controls. Arrow keys change page.", **kept("present")
-        )
+    help = "Large figures and no controls. Arrow keys change page."
+    presenting = st.sidebar.toggle("Present", help=help, **inputs.linked("present"))
     # Always there, so that the page's own elements keep their places.
     bar = st.container(horizontal=True, vertical_alignment="center")
     if presenting and allowed:
@@ -25,4 +24,4 @@ def frame(pages: Sequence[st.Page], page: st.Page, allowed: bool) -> None:
         if bar.button(f"Next: {after.title}", shortcut="Right"):
             st.switch_page(after)
         bar.markdown(f"**{page.title}**", width="stretch", text_alignment="center")
-        bar.button("Stop presenting", type="tertiary", on_click=st.session_state.update, kwargs={"present": False})
+        bar.button("Stop presenting", type="tertiary", on_click=state.assign, kwargs={"present": False})

@@ -18,17 +18,21 @@ from patchscope.figures.figure import Figure
 from patchscope.figures.views import Overview, specimen_colours
 from patchscope.settings import SETTINGS
 from patchscope.source import Source, channels_note
-from patchscope.ui import downloads, images, pins, visitor, widgets
+from patchscope.ui import state
+from patchscope.ui.components import display, downloads, inputs, picker
+from patchscope.ui.explore import pins
+from patchscope.ui.session import visitor
+from patchscope.ui.sidebar import images
 
 Move = Callable[[Box, float, float], None]
 
 
 def move_within(box: Box, across: float, down: float) -> None:
-    images.move_to(widgets.pixel_at(box, across, down))
+    images.move_to(picker.pixel_at(box, across, down))
 
 
 @dataclass(frozen=True, eq=False)
-class Microscope:
+class Explorer:
     """The image, the point and the options, as the sidebar has them."""
 
     source: Source
@@ -37,8 +41,8 @@ class Microscope:
     options: Options
 
     @classmethod
-    def from_sidebar(cls) -> "Microscope":
-        options = Options(**{name: st.session_state[name] for name in SETTINGS})
+    def from_sidebar(cls) -> "Explorer":
+        options = Options(**{name: state.value(name) for name in SETTINGS})
         return cls(images.current(), images.bands(), images.point(), options)
 
     @property
@@ -73,11 +77,11 @@ class Microscope:
 
         return visitor.current().remember("exploration", self.key, analyse)
 
-    def picker(self, overview: Overview, e: Exploration | None, move: Move, reserve: int = 260) -> None:
+    def show_image(self, overview: Overview, e: Exploration | None, move: Move, reserve: int = 260) -> None:
         """The whole image, on which a click moves the point."""
         key, window = f"image-{self.source.digest}", Box.around(self.at, self.options.window, overview.box.shape)
-        widgets.mark(key, overview.box, window, None if e is None else e.group.centers[0])
-        widgets.clickable(overview.pixels, key, partial(move, overview.box), reserve=reserve)
+        picker.mark(key, overview.box, window, None if e is None else e.group.centers[0])
+        picker.clickable(overview.pixels, key, partial(move, overview.box), reserve=reserve)
 
     def heading(
         self, e: Exploration, sentence: str, figures: Callable[[Exploration], list[Figure]]
@@ -88,50 +92,43 @@ class Microscope:
             answer = st.container().empty()
             with st.container(horizontal=True, width="content", key="tools"):
                 pins.button(self.key, self.source, e)
-                downloads.menu(
-                    self.source,
-                    python.for_exploration(self.source, e, self.bands),
-                    {
-                        "Report (HTML)": (
-                            "report.html",
-                            lambda: report.of_exploration(self.source, e, self.bands, note),
-                        ),
-                        "This page's pictures (PNG, zipped)": ("pictures.zip", lambda: pictures_zip(figures(e))),
-                        "Centres, distances, labels and scores (CSV)": ("group.csv", lambda: tables.group_csv(e)),
-                        "Variances and p-values (CSV)": ("components.csv", lambda: tables.components_csv(e)),
-                        "All arrays (NPZ)": ("arrays.npz", lambda: tables.arrays_npz(e)),
-                    },
-                )
+                self._exports(e, note, figures)
         with answer:
-            widgets.headline(sentence)
+            display.headline(sentence)
         if note:
             st.caption(note)
         return answer
 
+    def _exports(self, e: Exploration, note: str, figures: Callable[[Exploration], list[Figure]]) -> None:
+        files: downloads.Files = {
+            "Report (HTML)": ("report.html", lambda: report.of_exploration(self.source, e, self.bands, note)),
+            "This page's pictures (PNG, zipped)": ("pictures.zip", lambda: pictures_zip(figures(e))),
+            "Centres, distances, labels and scores (CSV)": ("group.csv", lambda: tables.group_csv(e)),
+            "Variances and p-values (CSV)": ("components.csv", lambda: tables.components_csv(e)),
+            "All arrays (NPZ)": ("arrays.npz", lambda: tables.arrays_npz(e)),
+        }
+        downloads.menu(self.source, python.for_exploration(self.source, e, self.bands), files)
 
-def analysis(move: Move = move_within) -> tuple[Microscope, Exploration]:
+
+def analysis(move: Move = move_within) -> tuple[Explorer, Exploration]:
     """Where there is none, the page says why, shows the image to click, and ends."""
-    microscope = Microscope.from_sidebar()
+    explorer = Explorer.from_sidebar()
     try:
-        return microscope, microscope.explore()
+        return explorer, explorer.explore()
     except InputError as error:
-        st.warning(widgets.literal(str(error)))
-    microscope.picker(microscope.overview, None, move)
+        st.warning(display.literal(str(error)))
+    explorer.show_image(explorer.overview, None, move)
     return st.stop()
 
 
 def choose_axes(e: Exploration) -> list[int]:
     """The three components of the 3D view, counted from 1."""
     rank = len(e.pca.variances)
-    return [
-        min(
-            rank,
-            column.number_input(
-                f"Component on {axis}", 1, value=first, help="Counted from 1.", **widgets.kept(f"axis_{axis}")
-            ),
-        )
-        for first, (axis, column) in enumerate(zip("xyz", st.columns(3), strict=True), 1)
-    ]
+    axes = []
+    for first, (axis, column) in enumerate(zip("xyz", st.columns(3), strict=True), 1):
+        link = inputs.linked(f"axis_{axis}")
+        axes.append(column.number_input(f"Component on {axis}", 1, value=first, help="Counted from 1.", **link))
+    return [min(rank, number) for number in axes]
 
 
 @st.cache_data(scope="session", max_entries=8, max_size="32MB", ttl=600, show_spinner=False)

@@ -9,43 +9,44 @@ import streamlit as st
 from patchcore import Options, map_dimensions
 from patchscope.figures.raster import HEAT
 from patchscope.figures.views import Overview
-from patchscope.ui import widgets, work
-from patchscope.ui.explorer import Microscope
+from patchscope.ui.components import display
+from patchscope.ui.explore.explorer import Explorer
+from patchscope.ui.session import jobs
 
 PAGE = "atlas"
 
 
-def overlay(microscope: Microscope, wanted: bool) -> Overview:
+def overlay(explorer: Explorer, wanted: bool) -> Overview:
     """The overview, tinted if the atlas is wanted; beneath it go its key and its progress."""
-    overview = microscope.overview
+    overview = explorer.overview
     # The mixture's options do not change a dimension, so they do not start the work again.
-    options = replace(microscope.options, n_components=Options.n_components, mixture_fit=Options.mixture_fit, seed=0)
-    key, job = (PAGE, microscope.image_key, options), work.running(PAGE)
+    options = replace(explorer.options, n_components=Options.n_components, mixture_fit=Options.mixture_fit, seed=0)
+    key, job = (PAGE, explorer.image_key, options), jobs.running(PAGE)
     if not wanted:
-        work.cancel(PAGE)
+        jobs.cancel(PAGE)
         return overview
     step = 16 if max(overview.box.shape) > 256 else 8
-    if (atlas := work.result(key)) is not None:
+    if (atlas := jobs.result(key)) is not None:
         dimensions = atlas.dimensions
-    elif error := work.failure(PAGE, [key]):
-        st.error(widgets.literal(error))
+    elif error := jobs.failure(PAGE, [key]):
+        st.error(display.literal(error))
         return overview
     else:
         if job is None or job.keys != [key]:
-            work.start(PAGE, {key: partial(map_dimensions, microscope.specimen, step, **asdict(options))})
-        dimensions = _so_far()
+            jobs.start(PAGE, {key: partial(map_dimensions, explorer.specimen, step, **asdict(options))})
+        dimensions = _partial_map()
     if dimensions is None or np.isnan(dimensions).all():
         return overview
     most = max(np.nanmax(dimensions), 1)
-    _key(most)
+    _legend(most)
     return overview.tinted(dimensions / most, step)
 
 
-def _so_far() -> np.ndarray | None:
-    job = work.running(PAGE)
+def _partial_map() -> np.ndarray | None:
+    job = jobs.running(PAGE)
     drawn = None if job is None else job.report
 
-    @st.fragment(run_every=work.POLL_SECONDS)
+    @st.fragment(run_every=jobs.POLL_SECONDS)
     def poll() -> None:
         # The picture is outside the fragment, because a click on it must redraw the whole page.
         if next(first, False) is False and (job is None or job.ended.is_set() or job.report is not drawn):
@@ -59,7 +60,7 @@ def _so_far() -> np.ndarray | None:
     return drawn.preview
 
 
-def _key(most: float) -> None:
+def _legend(most: float) -> None:
     ramp = f"flex: 0 1 14rem; height: 0.8rem; background: linear-gradient(90deg, {', '.join(HEAT)})"
     st.html(
         '<div style="display: flex; gap: 0.5rem; align-items: center; font-size: 0.9rem">'

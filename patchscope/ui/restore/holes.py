@@ -9,7 +9,9 @@ from patchcore.box import Box
 from patchscope.files import as_mask, read_upload
 from patchscope.recipes import Attachment, Damage
 from patchscope.source import Source
-from patchscope.ui import attachments, widgets
+from patchscope.ui import state
+from patchscope.ui.components import inputs, picker
+from patchscope.ui.restore import attachments
 
 
 def choose(source: Source) -> Damage:
@@ -22,23 +24,21 @@ def choose(source: Source) -> Damage:
     mask = attachments.attach("Mask", read, "An image of the same size: black is a hole, white is kept.")
     inverted = False
     if mask is not None:
-        inverted = st.checkbox("Invert the mask", help="For a mask whose holes are white.", **widgets.kept("invert"))
+        inverted = st.checkbox("Invert the mask", help="For a mask whose holes are white.", **inputs.linked("invert"))
         st.caption(f"The mask's {'white' if inverted else 'black'} parts are the holes.")
     help = "Drag on the image, or type left,top,right,bottom for each."
-    text = st.text_input("Rectangles", placeholder="Drag on the image", help=help, **widgets.kept("holes"))
+    text = st.text_input("Rectangles", placeholder="Drag on the image", help=help, **inputs.linked("holes"))
     if text:
-        st.button(
-            "Undo the last rectangle", on_click=st.session_state.update, kwargs={"holes": " ".join(text.split()[:-1])}
-        )
+        st.button("Undo the last rectangle", on_click=state.assign, kwargs={"holes": " ".join(text.split()[:-1])})
     return Damage(mask_file=mask, invert_mask=inverted, holes=_rectangles(text))
 
 
 def add_rectangle(box: Box, *ends: float) -> None:
     (left, right), (top, bottom) = map(
-        sorted, zip(widgets.pixel_at(box, *ends[:2]), widgets.pixel_at(box, *ends[2:]), strict=True)
+        sorted, zip(picker.pixel_at(box, *ends[:2]), picker.pixel_at(box, *ends[2:]), strict=True)
     )
     if (left, top) != (right, bottom):
-        st.session_state.holes = f"{st.session_state.holes} {left},{top},{right + 1},{bottom + 1}".strip()
+        state.controls.holes = f"{state.controls.holes} {left},{top},{right + 1},{bottom + 1}".strip()
 
 
 def _rectangles(text: str) -> tuple[Box, ...]:

@@ -8,8 +8,9 @@ from patchcore import InputError
 from patchscope.files import AmbiguousFile, read_upload
 from patchscope.samples import SAMPLES, read_sample
 from patchscope.source import Source
-from patchscope.ui import visitor
-from patchscope.ui.widgets import kept, literal, place, place_text, uploader
+from patchscope.ui import state
+from patchscope.ui.components import display, inputs
+from patchscope.ui.session import visitor
 
 UPLOAD, RESTORED = "My upload", "My restored image"
 # A fragment, which a page can redraw without the rest of the sidebar.
@@ -21,13 +22,17 @@ LARGE_VALUES = 4_000_000
 def choose() -> bool:
     """Draw the controls. False if the image is a file that this visitor has not uploaded yet."""
     names = [*SAMPLES, UPLOAD]
-    if RESTORED in (*visitor.current().sources, st.session_state.get("image"), st.query_params.get("image")):
+    if RESTORED in (*visitor.current().sources, state.value("image"), st.query_params.get("image")):
         names.append(RESTORED)
     help = "A bundled sample, or your own file."
-    name = st.selectbox("Image", names, help=help, on_change=lambda: switch_to(st.session_state.image), **kept("image"))
-    st.session_state.image_before = name
-    uploader("Upload an image or cube", "file", _receive, accept_multiple_files=True, label_visibility="collapsed")
-    _ask_or_refuse()
+    name = st.selectbox(
+        "Image", names, help=help, on_change=lambda: switch_to(state.controls.image), **inputs.linked("image")
+    )
+    state.memory().previous_image = name
+    inputs.uploader(
+        "Upload an image or cube", "file", _receive, accept_multiple_files=True, label_visibility="collapsed"
+    )
+    _report_upload()
     source = _find(name)
     if source is None:
         return False
@@ -36,9 +41,7 @@ def choose() -> bool:
     st.caption(f"{source.summary}. {SAMPLES[source.sample].credit + '.' if source.sample else ''}")
     if source.bands > 1 and not source.picture.colour:
         help = "Up to three bands to show and explore, counted from 0."
-        st.multiselect(
-            "Bands", range(source.bands), max_selections=3, placeholder="Automatic", help=help, **kept("bands")
-        )
+        inputs.several("bands", "Bands", range(source.bands), 3, "Automatic", help)
     _point_controls(source)
     return True
 
@@ -49,13 +52,13 @@ def _point_controls(source: Source) -> None:
         move_to(point())
         st.rerun()
 
-    st.session_state.x, st.session_state.y = place("at") or source.home
+    state.controls.x, state.controls.y = inputs.point("at") or source.home
     for column, key, edge in zip(st.columns(2), "xy", ("left", "top"), strict=True):
         column.number_input(key, 0, key=key, help=f"Pixels from the {edge}, counted from 0.", on_change=typed)
 
 
 def current() -> Source:
-    source = _find(st.session_state.image)
+    source = _find(state.controls.image)
     if source is None:
         st.rerun()  # a fragment has outlived its upload: the whole page asks for the file again
     return source
@@ -63,43 +66,36 @@ def current() -> Source:
 
 def bands() -> tuple[int, ...] | None:
     source = current()
-    chosen = st.session_state.get("bands", []) if source.bands > 1 and not source.picture.colour else []
+    chosen = state.value("bands", []) if source.bands > 1 and not source.picture.colour else []
     return tuple(chosen) or None
 
 
 def point() -> tuple[int, int]:
-    return st.session_state.x, st.session_state.y
+    return state.controls.x, state.controls.y
 
 
 def move_to(at: tuple[int, int]) -> None:
-    st.session_state.at = place_text(at)
+    state.controls.at = inputs.point_text(at)
 
 
 def switch_to(name: str, source: Source | None = None) -> None:
-    """Show another image, or put a new one under this name. Each keeps its own places for when it returns."""
-    held, state = visitor.current(), st.session_state
-    places = state.setdefault("places", {})
-    places[state.image_before] = {key: state[key] for key in _first_places(None) if key in state}
+    """Show another image, or put a new one under this name. Each keeps its own settings for when it returns."""
+    held, memory = visitor.current(), state.memory()
+    saved, first = memory.image_settings, _first_settings(_find(memory.previous_image)).items()
+    saved[memory.previous_image] = {key: state.value(key, default) for key, default in first}
     if source is not None:
         held.sources[name] = source
         held.attachments.pop(name, None)
-        places.pop(name, None)
-    state.update(_first_places(_find(name)) | places.get(name, {}), image=name, atlas=False, switched=True)
+        saved.pop(name, None)
+    memory.image_changed = True
+    state.assign(**saved.get(name, _first_settings(_find(name))), image=name, atlas=False)
 
 
-def _first_places(source: Source | None) -> dict[str, object]:
-    """The settings that mean something in one image only."""
+def _first_settings(source: Source | None) -> state.ImageSettings:
     large = source is not None and source.picture.pixels.size > LARGE_VALUES
     holed = source is not None and source.picture.observed is not None
-    return {
-        "at": "",
-        "bands": [],
-        "crop": "256" if large else "Whole",
-        "crop_at": "",
-        "holes": "",
-        "holes_are": "My image has holes" if holed else "Experiment",
-        "own_sigma": None,
-    }
+    crop, mode = "256" if large else "Whole", "My image has holes" if holed else "Experiment"
+    return {"at": "", "bands": [], "crop": crop, "crop_at": "", "holes": "", "holes_are": mode, "own_sigma": None}
 
 
 @cache
@@ -117,28 +113,23 @@ def _receive(files: dict[str, bytes], variable: str | None = None) -> None:
     try:
         source = Source(read_upload(files, variable=variable), variable)
     except AmbiguousFile as error:
-        held.ambiguous, st.session_state.variable = (files, error.choices), None
+        held.ambiguous, state.controls.variable = (files, error.choices), None
         return
     except InputError as error:
-        st.session_state.refusal = str(error)
+        state.memory().refusals["file"] = str(error)
         return
     if variable is None:
         held.ambiguous = None
-    if _find(st.session_state.image) is None and "switched" not in st.session_state:
-        held.sources[st.session_state.image] = source  # the file that a link asked for: its settings stand
+    if _find(state.controls.image) is None and not state.memory().image_changed:
+        held.sources[state.controls.image] = source  # the file that a link asked for: its settings stand
     else:
         switch_to(UPLOAD, source)
 
 
-def _ask_or_refuse() -> None:
-    if refusal := st.session_state.pop("refusal", None):
-        st.error(literal(refusal))
+def _report_upload() -> None:
+    if refusal := state.memory().refusals.pop("file", None):
+        st.error(display.literal(refusal))
     if ambiguous := visitor.current().ambiguous:
         files, choices = ambiguous
-        st.selectbox(
-            "This file holds several images. Which one?",
-            choices,
-            index=None,
-            key="variable",
-            on_change=lambda: _receive(files, st.session_state.variable),
-        )
+        label = "This file holds several images. Which one?"
+        st.selectbox(label, choices, None, key="variable", on_change=lambda: _receive(files, state.controls.variable))

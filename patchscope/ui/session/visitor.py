@@ -4,20 +4,18 @@ import time
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-
 from patchscope import budget
 from patchscope.jobs.queue import Job
 from patchscope.jobs.results import Results
 from patchscope.recipes import Attachment
 from patchscope.source import Source
+from patchscope.ui import compat, state
 
 Value = TypeVar("Value")
 
 
 class Visitor:
-    """Everything large lives here, where `housekeeping` can let go of it."""
+    """Holds all large data, so that `housekeeping` can release it."""
 
     def __init__(self) -> None:
         self.connected = self.active = time.monotonic()
@@ -46,15 +44,14 @@ class Visitor:
         return held[1]
 
 
-PRESENT: dict[str, Visitor] = {}
+VISITORS: dict[str, Visitor] = {}
 """By session."""
 
 
 def current() -> Visitor:
-    if "visitor" not in st.session_state:
-        st.session_state.visitor = Visitor()
-    visitor: Visitor = st.session_state.visitor
+    if (visitor := state.value("visitor")) is None:
+        state.assign(visitor=(visitor := Visitor()))
     visitor.connected = visitor.active = time.monotonic()
-    if context := get_script_run_ctx():
-        PRESENT[context.session_id] = visitor
+    if session := compat.session_id():
+        VISITORS[session] = visitor
     return visitor

@@ -6,7 +6,8 @@ import streamlit as st
 from patchcore import Exploration
 from patchscope.figures import group
 from patchscope.figures.figure import Chart
-from patchscope.ui import images, widgets
+from patchscope.ui.components import display
+from patchscope.ui.sidebar import images
 
 MOST_SHOWN = 60
 
@@ -15,7 +16,7 @@ def linked(e: Exploration, chart: Chart, key: str) -> None:
     """A chart whose rows have a "rank", beside what is selected in it."""
     left, right = st.columns(2, gap="medium")
     with left:
-        selection = widgets.show(chart, key=key)
+        selection = display.show(chart, key=key)
     ranks = {point["rank"] for point in selection.get("click", [])}
     if brush := selection.get("brush"):
         rows = chart.spec["data"]["values"]
@@ -35,16 +36,13 @@ def linked(e: Exploration, chart: Chart, key: str) -> None:
 def panel(e: Exploration, ranks: np.ndarray) -> None:
     patches, place = st.columns(2)
     with place:
-        widgets.show(group.highlighted(e.group, ranks))
+        display.show(group.highlighted(e.group, ranks))
     with patches:
         shown = ranks[:MOST_SHOWN]
         title = f"Neighbour {ranks[0]}" if len(ranks) == 1 else f"{len(ranks)} patches selected"
         more = f"The {MOST_SHOWN} closest to the seed." * (len(ranks) > MOST_SHOWN)
-        widgets.show(
-            group.strip(
-                title, e.group, e.group.patches[shown], max(2, int(np.ceil(np.sqrt(1.5 * len(shown))))), 400, more
-            )
-        )
+        columns = max(2, int(np.ceil(np.sqrt(1.5 * len(shown)))))
+        display.show(group.strip(title, e.group, e.group.patches[shown], columns, 400, more))
         rank = ranks[0] if len(ranks) == 1 else st.selectbox("Neighbour", ranks.tolist(), help="Its rank in the group.")
         x, y = e.group.centers[rank]
         st.caption(f"At ({x:g}, {y:g}), distance {e.group.distances[rank]:.4g} from the seed.")

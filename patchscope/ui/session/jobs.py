@@ -8,7 +8,8 @@ import streamlit as st
 from patchcore import InputError, Progress
 from patchscope import budget
 from patchscope.jobs.queue import Job, JobQueue, Step
-from patchscope.ui import visitor, widgets
+from patchscope.ui.components import display
+from patchscope.ui.session import visitor
 
 POLL_SECONDS = 0.5
 
@@ -49,7 +50,7 @@ def watch(page: str, job: Job | None, keys: Iterable[Hashable], preview: Callabl
     """Show the job's progress, and its preview if it is working on one of `keys`; or why it failed."""
     keys = set(keys)
     if error := failure(page, keys):
-        st.error(widgets.literal(error))
+        st.error(display.literal(error))
     if job is None:
         return
     drawn = job.delivered

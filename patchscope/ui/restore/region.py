@@ -7,7 +7,10 @@ from patchscope.figures.figure import SKY
 from patchscope.figures.raster import fitted
 from patchscope.figures.views import Look, Overview
 from patchscope.source import Source
-from patchscope.ui import images, visitor, widgets
+from patchscope.ui import state
+from patchscope.ui.components import inputs, picker
+from patchscope.ui.session import visitor
+from patchscope.ui.sidebar import images
 
 
 def look(source: Source) -> Look:
@@ -30,20 +33,15 @@ def choose_crop(source: Source) -> Box | None:
     """Sidebar controls. None is the whole image."""
 
     def move(at: tuple[int, int]) -> None:
-        st.session_state.crop_at = widgets.place_text(at)
+        state.controls.crop_at = inputs.point_text(at)
         images.move_to(at)
 
-    side = st.segmented_control(
-        "Crop",
+    sides, help = (
         ["Whole", "128", "256", "512"],
-        default="Whole",
-        required=True,
-        width="stretch",
-        help="Try a square of this side around the point first: it is much quicker.",
-        on_change=lambda: move(images.point()),
-        **widgets.kept("crop"),
+        "Try a square of this side around the point first: it is much quicker.",
     )
-    middle = widgets.place("crop_at") or source.home
+    side = inputs.choice("crop", "Crop", sides, "Whole", help, on_change=lambda: move(images.point()))
+    middle = inputs.point("crop_at") or source.home
     if side == "Whole" or max(source.box.shape) <= int(side):
         return None
     crop = Box.fitted(middle, int(side), source.box.shape)
@@ -53,6 +51,6 @@ def choose_crop(source: Source) -> Box | None:
 
     canvas = visitor.current().remember("thumbnail", (source.digest, look(source)), thumbnail).canvas()
     pixels, key = canvas.outline(crop, SKY).pixels, f"crop-{source.digest}"
-    widgets.clickable(pixels, key, lambda *shares: move(widgets.pixel_at(source.box, *shares)))
+    picker.clickable(pixels, key, lambda *shares: move(picker.pixel_at(source.box, *shares)))
     st.caption("Click to move the crop.")
     return crop

@@ -1,4 +1,4 @@
-"""Letting go of those who have left. Streamlit alone drops a closed session only when another comes."""
+"""Releases the data of closed tabs. Streamlit itself drops a closed session only when another opens."""
 
 import asyncio
 import ctypes
@@ -9,10 +9,10 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 import streamlit as st
-from streamlit import runtime
 
 from patchscope import budget
-from patchscope.ui.visitor import PRESENT, Visitor
+from patchscope.ui import compat
+from patchscope.ui.session.visitor import VISITORS, Visitor
 
 SWEEP_SECONDS = 5
 # Long enough for a change of network, short enough that a closed tab frees its worker soon.
@@ -24,9 +24,9 @@ IDLE_SECONDS = 24 * 3600
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     """Sweeps for as long as the server runs, on its own event loop, which closing a session requires."""
-    # The libraries' objects stay for good; set aside, they no longer make each collection slow.
+    # The libraries' objects are never freed. Freezing them keeps later collections quick.
     gc.freeze()
-    task = asyncio.create_task(_keep_house())
+    task = asyncio.create_task(_sweep_forever())
     yield
     task.cancel()
 
@@ -47,15 +47,14 @@ def sweep(visitors: dict[str, Visitor], is_connected: Callable[[str], bool], gra
     return forgotten
 
 
-async def _keep_house() -> None:
+async def _sweep_forever() -> None:
     # A little early: once a session's time is up, Streamlit no longer finds it to close it.
     grace = max(st.get_option("server.disconnectedSessionTTL") - 2 * SWEEP_SECONDS, 0)
     while True:
         await asyncio.sleep(SWEEP_SECONDS)
-        server = runtime.get_instance()
-        for session in sweep(PRESENT, server.is_active_session, grace):
-            if not server.is_active_session(session):
-                server.close_session(session)
+        for session in sweep(VISITORS, compat.is_connected, grace):
+            if not compat.is_connected(session):
+                compat.close_session(session)
         gc.collect()
         if platform.libc_ver()[0] == "glibc":
             ctypes.CDLL(None).malloc_trim(0)  # which otherwise keeps what the pages' threads have freed

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from patchscope.settings import DEFAULTS, SETTINGS
-from patchscope.ui import widgets
+from patchscope.ui.components import inputs
 
 
 def controls() -> None:
@@ -18,17 +18,9 @@ def controls() -> None:
 
 def _control(name: str) -> Any:
     setting, default = SETTINGS[name], DEFAULTS[name]
-    shared = {"help": setting.help, **widgets.kept(name)}
     if setting.choices:
-        return st.segmented_control(
-            setting.label,
-            setting.choices,
-            default=default,
-            required=True,
-            format_func=str.capitalize,
-            width="stretch",
-            **shared,
-        )
+        return inputs.choice(name, setting.label, setting.choices, default, setting.help)
+    shared = {"help": setting.help, **inputs.linked(name)}
     if isinstance(default, bool):
         return st.checkbox(setting.label, default, **shared)
     if name in ("neighbors", "seed"):

@@ -1,0 +1,24 @@
+"""Every use of Streamlit's internals. tests/app/test_compat.py fails when they change."""
+
+from streamlit import runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+
+def session_id() -> str | None:
+    context = get_script_run_ctx()
+    return context.session_id if context else None
+
+
+def is_connected(session: str) -> bool:
+    return runtime.get_instance().is_active_session(session)
+
+
+def close_session(session: str) -> None:
+    """Must be called on the server's event loop."""
+    runtime.get_instance().close_session(session)
+
+
+def discard_upload(file_id: str) -> None:
+    """Free Streamlit's copy of an uploaded file, which it would keep until the session ends."""
+    if context := get_script_run_ctx():
+        context.uploaded_file_mgr.remove_file(context.session_id, file_id)  # type: ignore[attr-defined]

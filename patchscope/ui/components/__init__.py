@@ -1,0 +1,1 @@
+"""Text, figures and controls that any page can use."""

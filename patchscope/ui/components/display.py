@@ -1,0 +1,100 @@
+"""Text, figures and tables on a page."""
+
+import re
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from patchscope.figures.figure import Chart, Figure, Spec
+from patchscope.figures.raster import data_uri, png
+from patchscope.ui import state
+
+# A word that Markdown cannot take for anything: letters and digits, with the punctuation of a sentence.
+PLAIN_WORD = re.compile(r"\(?(?:[^\W_]|[×'’%-]|(?<=\d)[.,](?=\d))+\)?[.,:;]?")
+# Presenting, charts are this much taller and their text this much larger.
+PRESENTED = 1.35
+PAINT_SECONDS = 0.15
+
+
+def literal(text: str) -> str:
+    """Markdown that shows `text` as it is. It may hold a user's names, so any odd word is set as code."""
+
+    def shown(word: str) -> str:
+        fence = "`" * (1 + word.count("`"))
+        return word if PLAIN_WORD.fullmatch(word) else f"{fence} {word} {fence}"
+
+    return " ".join(map(shown, text.split()))
+
+
+def let_paint() -> None:
+    """On arriving at a page, pause so that the browser paints the top before it lays out the rest."""
+    if state.memory().page_changed:
+        state.memory().page_changed = False
+        time.sleep(PAINT_SECONDS)
+
+
+def headline(sentence: str) -> None:
+    """The page's answer. What comes before a colon is its verdict."""
+    verdict, colon, rest = sentence.partition(": ")
+    st.subheader(f"**{verdict}:** {rest}" if colon else sentence, anchor=False)
+
+
+def title(text: str) -> None:
+    st.markdown(f"**{text}**")
+
+
+def show(figure: Figure, *, titled: bool = True, key: str | None = None) -> Any:
+    """Draw a figure. A chart with a key is selectable, and its selection is returned."""
+    selection = None
+    if titled:
+        title(figure.title)
+    if isinstance(figure, Chart):
+        spec = _on_screen(figure.spec)
+        if key:
+            selection = st.vega_lite_chart(spec, width="stretch", key=key, on_select="rerun").selection
+        else:
+            st.vega_lite_chart(spec, width="content" if "facet" in spec else "stretch")
+    else:
+        st.image(png(figure.pixels), width="stretch", output_format="PNG", alt=figure.title)
+    if figure.caption:
+        st.caption(figure.caption)
+    return selection
+
+
+def row(figures: Sequence[Figure], columns: int | None = None) -> None:
+    """Figures side by side, in as many rows as they need."""
+    columns = columns or len(figures)
+    for start in range(0, len(figures), max(columns, 1)):
+        for column, figure in zip(st.columns(columns), figures[start:], strict=False):
+            with column:
+                show(figure)
+
+
+def transient(pictures: Sequence[np.ndarray]) -> None:
+    """Previews, sent within the page: a file for each would be gone before the browser asked for it."""
+    if pictures:
+        tags = "".join(f'<img alt="Preview" src="{data_uri(pixels)}">' for pixels in pictures)
+        st.html(f'<div class="previews">{tags}</div>')
+
+
+def table(columns: Mapping[str, Sequence[str]]) -> None:
+    st.table(dict(columns), border="horizontal", hide_index=True)
+
+
+def cloud(figure: Spec) -> None:
+    st.plotly_chart(figure, config={"displaylogo": False}, key="cloud")
+
+
+def _on_screen(spec: Spec) -> Spec:
+    zoom = PRESENTED if state.controls.present else 1
+    fonts = {"labelFontSize": round(12 * zoom), "titleFontSize": round(13 * zoom)}
+    if "facet" in spec:
+        return spec | {"config": {"axis": {"titlePadding": 4}}}
+    return spec | {
+        "height": round(spec["height"] * zoom),
+        "config": {"axis": fonts | {"titlePadding": 8}, "legend": fonts | {"padding": 0, "offset": 6}},
+        "padding": {"bottom": 4, "right": 8, "top": 4},
+    }

@@ -1,0 +1,1 @@
+"""What the four Restore pages share."""

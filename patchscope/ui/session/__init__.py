@@ -1,0 +1,1 @@
+"""What the server holds and runs for one visitor."""
