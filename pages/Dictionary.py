@@ -1,6 +1,7 @@
 """Learn the atoms that the image's patches are made of."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -26,7 +27,9 @@ source = images.current()
 with st.sidebar:
     help = "BPFA infers how many atoms it needs. The DCT is fixed: only its use is measured."
     methods, link = ["bpfa", "ksvd", "mod", "dct"], inputs.linked("learner")
-    method = st.pills("Method", methods, default="bpfa", required=True, format_func=METHOD_NAMES.get, help=help, **link)
+    method = st.pills(
+        "Method", methods, default="bpfa", required=True, format_func=METHOD_NAMES.__getitem__, help=help, **link
+    )
     help = "The most that may be used."
     n_atoms = st.select_slider("Atoms", [16, 36, 64, 100, 144, 256, 400], 256, help=help, **inputs.linked("atoms"))
     crop, effort = region.choose_crop(source), settings.choose_effort()
@@ -34,7 +37,7 @@ with st.sidebar:
 view = explorer.Explorer.from_sidebar()
 box, look, options = crop or source.box, region.look(source), view.options
 picture = cropped(source.picture, box)
-arguments = {
+arguments: dict[str, Any] = {
     "method": method,
     "n_atoms": n_atoms,
     "patch_size": options.patch_size,

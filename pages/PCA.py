@@ -21,7 +21,8 @@ with curve:
     chart = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         help = "How the variances are drawn."
-        scale = inputs.choice("spectrum", "Spectrum", get_args(pca.SpectrumScale), "linear", help, width="content")
+        scales: tuple[pca.SpectrumScale, ...] = get_args(pca.SpectrumScale)
+        scale = inputs.choice("spectrum", "Spectrum", scales, "linear", help, width="content")
         help = "Effective: the components that hold 95% of the variance."
         st.metric("Dimension", e.pca.dimension, help=help, width="content")
         help = "Normalised: the root of the variance per value."
