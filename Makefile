@@ -1,40 +1,52 @@
-PYTHON ?= python3
-BIN := .venv/bin
+PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
+VENV ?= .venv
+# bin, or Scripts on Windows.
+BIN := $(VENV)/$(shell $(PYTHON) -c "import os, sysconfig; print(os.path.basename(sysconfig.get_path('scripts', 'venv')))")
+# constraints.txt holds the tested version of every package, for each supported Python.
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+LISTS := requirements.txt pyproject.toml constraints.txt
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench lock
 
 # Streamlit's flags go in ARGS: make run ARGS="--server.port 8080"
-run: .venv/.run
+run: $(VENV)/.run
 	$(BIN)/patchscope $(ARGS)
 
-test: .venv/.dev .venv/.browser
+test: $(VENV)/.dev $(VENV)/.browser
 	$(BIN)/pytest -n 2 $(ARGS)
 
-lint: .venv/.dev
+lint: $(VENV)/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
 # All benchmarks, or those named: make bench ARGS="explorer pages"
-bench: .venv/.bench .venv/.browser
+bench: $(VENV)/.bench $(VENV)/.browser
 	$(BIN)/python -m benchmarks $(ARGS)
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+# Renews constraints.txt with the newest versions that the requirements allow. Run `make test` before committing it.
+lock: | $(VENV)/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --upgrade --all-extras --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command "make lock" --output-file constraints.txt
 
-.venv/.run: requirements.txt pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable .
+$(VENV)/pyvenv.cfg:
+	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('Patchscope needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.13')"
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.run: $(LISTS) | $(VENV)/pyvenv.cfg
+	$(INSTALL) ".[microscopy]"
 	touch $@
 
-.venv/.dev: requirements.txt pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable ".[dev]"
-	touch $@ .venv/.run
+$(VENV)/.dev: $(LISTS) | $(VENV)/pyvenv.cfg
+	$(INSTALL) ".[dev,microscopy,cluster]"
+	touch $@ $(VENV)/.run
 
-.venv/.bench: .venv/.dev
-	$(BIN)/pip install --quiet --editable ".[bench]"
+$(VENV)/.bench: $(VENV)/.dev
+	$(INSTALL) ".[bench]"
 	touch $@
 
 # The system's Chromium, or else Playwright's own. Without either, the browser tests skip and say so.
-.venv/.browser: | .venv/.dev
+$(VENV)/.browser: | $(VENV)/.dev
 	command -v chromium || $(BIN)/playwright install chromium || echo "No Chromium: the browser tests will skip."
 	touch $@
