@@ -22,10 +22,25 @@ STROKE_SHARE = 0.5
 
 
 def as_mask(picture: Picture, shape: Sequence[int]) -> np.ndarray:
-    """True where a mask for an image of `shape` is light or nonzero, which means observed.
+    """Turn a picture of a mask, however it was drawn and saved, into booleans.
 
-    The result is (H, W), or has the image's shape if the mask differs from band to band.
-    Transparent pixels are holes.
+    Parameters
+    ----------
+    picture : Picture
+        The mask. Light or nonzero pixels are observed; dark and transparent ones are holes.
+    shape : sequence of int
+        The shape of the image that it masks.
+
+    Returns
+    -------
+    ndarray of bool
+        True where a value is observed: (H, W), or `shape` if the mask differs from band to band.
+
+    Examples
+    --------
+    >>> drawing = Picture(np.array([[0, 255]], np.uint8), None, "mask.png", colour=False, peak=255)
+    >>> as_mask(drawing, (1, 2, 3)).tolist()
+    [[False, True]]
     """
     values = np.atleast_3d(picture.pixels)
     if values.shape[:2] != tuple(shape[:2]):

@@ -20,18 +20,27 @@ UPRIGHT = {
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """An image as its file holds it."""
+    """An image as its file holds it.
+
+    Attributes
+    ----------
+    pixels : ndarray, (H, W) or (H, W, C)
+        Upright, in the file's type and units, in native byte order, read-only.
+    observed : ndarray of bool or None
+        False where a value is transparent, not finite or no-data; the pixels' shape. None if complete.
+    name : str
+        The file's name, without folders.
+    colour : bool
+        Whether the bands are red, green and blue, as opposed to a stack or a cube.
+    peak : float or None
+        The largest value that the file's type or header allows. None for floats.
+    """
 
     pixels: np.ndarray
-    """(H, W) or (H, W, C): upright, in the file's type and units, in native byte order, read-only."""
     observed: np.ndarray | None
-    """False where a value is transparent, not finite or no-data; the pixels' shape. None if complete."""
     name: str
-    """The file's name, without folders."""
     colour: bool
-    """Whether the bands are red, green and blue, as opposed to a stack or a cube."""
     peak: float | None
-    """The largest value that the file's type or header allows. None for floats."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,124 +1,109 @@
-"""Recognise a file by its first bytes and hand it to its format's adapter."""
+"""Read an image from a path or an upload: recognise its format, list its datasets, and decode the chosen one."""
 
-import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from importlib import import_module
-from io import BytesIO
+from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path, PureWindowsPath
-from tempfile import TemporaryDirectory
-from typing import BinaryIO
 
 import numpy as np
 
 from patchcore.errors import InputError
-from patchscope.files.formats import envi, npy
+from patchscope.files.formats import described_by, format_of, npy, reader_of
 from patchscope.files.limits import check_upload
-from patchscope.files.picture import Decoded, Picture
-
-# Signature and adapter. An adapter, and with it its library, is imported when its format is first read.
-FORMATS = {
-    "PNG": (rb"\x89PNG", "png.read"),
-    "JPEG": (rb"\xff\xd8\xff", "bitmaps.read_jpeg"),
-    "TIFF": (rb"II[*+]\0|MM\0[*+]", "tiff.read"),
-    "BMP": (rb"BM", "bitmaps.read_bmp"),
-    "GIF": (rb"GIF8[79]a", "bitmaps.read_gif"),
-    "WebP": (rb"RIFF....WEBP", "bitmaps.read_webp"),
-    "PGM/PPM": (rb"P[1-6f]\s", "bitmaps.read_netpbm"),
-    ".npy": (rb"\x93NUMPY", "npy.read"),
-    "MATLAB v5": (rb"MATLAB 5|.{124}(\0\x01IM|\x01\0MI)", "matlab.read_v5"),
-    "MATLAB v7.3": (rb"MATLAB 7\.3|.{124}\0\x02IM", "matlab.read_v73"),
-}
-# MATLAB's signature ends last.
-SIGNATURE_BYTES = 128
+from patchscope.files.picture import Picture
+from patchscope.files.protocol import File
+from patchscope.files.variants import choose
 
 
 def read_image(path: str | PathLike[str], *, variable: str | None = None) -> Picture:
-    """Read an image, a stack or a cube. An ENVI cube is named by its header or by its data file.
+    """Read an image, a stack or a cube.
 
-    `variable` is a MATLAB variable, or one of the choices of an `AmbiguousFile`.
+    Parameters
+    ----------
+    path : str or path-like
+        The file. An ENVI cube is named by its header or by its data file.
+    variable : str, optional
+        Which image to take from a file that holds several: a MATLAB variable, or one of the `choices` of an
+        `AmbiguousFile`.
+
+    Returns
+    -------
+    Picture
+        The pixels, upright and in the file's type and units, and which of them are missing.
+
+    Raises
+    ------
+    AmbiguousFile
+        If the file holds several images and `variable` names none of them.
+    InputError
+        If the file is damaged, of an unknown format, or over a limit.
+
+    Examples
+    --------
+    >>> from importlib.resources import files
+    >>> read_image(files("patchscope.samples") / "camera.png").pixels.shape
+    (512, 512)
     """
     path = Path(path)
-    with _explained(path.name), _opened(path) as stream:
-        head = stream.read(SIGNATURE_BYTES)
-        if envi.is_header(head):
-            decoded = envi.read(path, envi.data_beside(path))
-        elif _may_be_raw(path.name, head) and (header := envi.header_beside(path)):
-            decoded = envi.read(header, path)
-        else:
-            decoded = _decode(stream, variable)
-        return decoded.as_picture(path.name)
+    with _explained(path.name), ExitStack() as resources:
+        return _read(_on_disk(path, resources), variable)
 
 
 def read_upload(files: Mapping[str, bytes], *, variable: str | None = None) -> Picture:
-    """Read uploaded files, given by name: one image, or an ENVI header and its data."""
+    """Read an image from bytes, as `read_image` does from a path.
+
+    Parameters
+    ----------
+    files : mapping of str to bytes
+        The content by name: one image, or an ENVI header and its data. The names are never opened.
+    variable : str, optional
+        Which image to take from a file that holds several.
+
+    Returns
+    -------
+    Picture
+
+    Examples
+    --------
+    >>> read_upload({"tiny.pgm": b"P2 2 1 255 3 4"}).pixels.tolist()
+    [[3, 4]]
+    """
     check_upload(sum(map(len, files.values())))
-    # A Windows path splits at both kinds of slash. The names are only shown and compared, never opened.
-    named = [(PureWindowsPath(name).name, data) for name, data in files.items()]
-    if len(named) != 1:
-        return _read_envi_upload(named)
-    name, data = named[0]
-    with _explained(name):
-        if envi.is_header(data):
-            raise InputError("This is an ENVI header. Upload it together with its data file.")
-        return _decode(BytesIO(data), variable).as_picture(name)
+    with ExitStack() as resources:
+        uploaded: list[File] = []
+        # A Windows path splits at both kinds of slash.
+        uploaded += [File(PureWindowsPath(name).name, data, resources, uploaded) for name, data in files.items()]
+        described = {described_by(file) for file in uploaded}
+        if len(described) != 1 or len(uploaded) > 2:
+            raise InputError(
+                f"{len(files)} files do not make one image. Upload a single file, "
+                "or an ENVI header and the data file of the same name."
+            )
+        with _explained((file := described.pop()).name):
+            return _read(file, variable)
 
 
 def read_dictionary(data: bytes) -> np.ndarray:
     """The (K, d) atoms in a .npy file."""
     check_upload(len(data))
     with _explained("the dictionary"):
-        if _format_of(data) != ".npy":
+        if format_of(file := File("", data, ExitStack())) != ".npy":
             raise InputError("It is not a .npy file. Save the atoms with numpy.save.")
-        return npy.read_atoms(BytesIO(data))
+        return npy.read_atoms(file)
 
 
-def _read_envi_upload(named: list[tuple[str, bytes]]) -> Picture:
-    if len(named) == 2:
-        for (name, header), (data_name, data) in (named, named[::-1]):
-            if envi.is_header(header) and envi.are_pair(name, data_name) and _may_be_raw(data_name, data):
-                with _explained(name), TemporaryDirectory() as folder:
-                    Path(folder, "header").write_bytes(header)
-                    Path(folder, "data").write_bytes(data)
-                    return envi.read(Path(folder, "header"), Path(folder, "data")).as_picture(name)
-    raise InputError(
-        f"{len(named)} files do not make one image. Upload a single file, "
-        "or an ENVI header and the data file of the same name."
-    )
+def _read(file: File, variable: str | None) -> Picture:
+    return choose(reader_of(file).datasets(file), variable).read().as_picture(file.name)
 
 
-def _format_of(head: bytes) -> str | None:
-    matches = (name for name, (signature, _) in FORMATS.items() if re.match(signature, head, re.DOTALL))
-    return next(matches, None)
-
-
-def _may_be_raw(name: str, head: bytes) -> bool:
-    """ENVI data has no signature, and its first values can spell another format's by chance."""
-    return envi.has_data_suffix(name) or _format_of(head) is None
-
-
-def _decode(stream: BinaryIO, variable: str | None) -> Decoded:
-    stream.seek(0)
-    head = stream.read(SIGNATURE_BYTES)
-    stream.seek(0)
-    if not head:
-        raise InputError("The file is empty. Copy or export it again.")
-    if (name := _format_of(head)) is None:
-        raise InputError(
-            f"Its format is unknown. Give {', '.join(FORMATS)}, or ENVI data together with its .hdr header."
-        )
-    module, function = FORMATS[name][1].split(".")
-    return getattr(import_module(f"patchscope.files.formats.{module}"), function)(stream, variable)
-
-
-def _opened(path: Path) -> BinaryIO:
+def _on_disk(path: Path, resources: ExitStack) -> File:
     try:
         if path.is_dir():
             raise InputError("It is a folder. Check the path, or name the files in it, as in folder/*.png.")
-        return path.open("rb")
+        (file := File(path.name, path, resources)).open()
     except OSError as error:
         raise InputError(f"{error.strerror}. Check the path.") from error
+    return file
 
 
 @contextmanager

@@ -100,7 +100,7 @@ def _variants(dataset: Dataset) -> list[Variant]:
         return _both_orders(dataset, _likely_in_pages(*dataset.shape))
     plane = (letters.index("Y"), letters.index("X"))
     candidates = [letters.index("S")] if "S" in letters else _other_axes(dataset, plane)[::-1]
-    layouts = [(*plane, axis) for axis in candidates] or [plane]
+    layouts: list[tuple[int, ...]] = [(*plane, axis) for axis in candidates] or [plane]
     return [Variant(dataset, axes, index) for axes in layouts for index in _indices(dataset, axes)]
 
 

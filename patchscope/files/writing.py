@@ -18,7 +18,18 @@ CHUNK_VALUES = 2**18
 
 
 def writable_formats(like: Picture) -> list[str]:
-    """The formats that hold a restoration of `like` exactly at its depth, best first."""
+    """The formats that hold a restoration of `like` exactly at its depth.
+
+    Parameters
+    ----------
+    like : Picture
+        The picture that is restored.
+
+    Returns
+    -------
+    list of str
+        Names for `encode_image`, best first.
+    """
     dtype = like.pixels.dtype
     holds = {
         "png": dtype in (np.uint8, np.uint16) and (like.pixels.ndim == 2 or like.colour),
@@ -29,7 +40,20 @@ def writable_formats(like: Picture) -> list[str]:
 
 
 def output_format(path: str | os.PathLike[str], like: Picture) -> str:
-    """The format that the suffix of `path` names. Call it before the work, to refuse early."""
+    """The format that the suffix of `path` names. Call it before the work, to refuse early.
+
+    Parameters
+    ----------
+    path : str or path-like
+        Where the result is to be saved.
+    like : Picture
+        The picture that is restored.
+
+    Returns
+    -------
+    str
+        One of `writable_formats(like)`. Any other suffix raises `InputError`.
+    """
     suffix = Path(path).suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"The name {Path(path).name} gives no format to save in. {_alternatives(like)}")
@@ -38,7 +62,22 @@ def output_format(path: str | os.PathLike[str], like: Picture) -> str:
 
 
 def encode_image(image: np.ndarray, like: Picture, format: str) -> bytes:
-    """The file for `image`, which has the shape and units of `like`, rounded and clipped to its range."""
+    """Encode a result as a file, rounded and clipped to the range of the picture that it came from.
+
+    Parameters
+    ----------
+    image : ndarray
+        The result, in the shape and units of `like`.
+    like : Picture
+        The picture that was restored.
+    format : str
+        One of `writable_formats(like)`.
+
+    Returns
+    -------
+    bytes
+        The file's content.
+    """
     _require_writable(format, like)
     if image.shape != like.pixels.shape:
         raise InputError(f"The result has shape {image.shape}. Give the picture's, {like.pixels.shape}.")
@@ -56,7 +95,17 @@ def encode_image(image: np.ndarray, like: Picture, format: str) -> bytes:
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes, *, force: bool = False) -> None:
-    """Write the whole file or none of it. An existing file is replaced only with `force`."""
+    """Write the whole file or none of it.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file. A link is followed, and stays a link.
+    data : bytes
+        Its content.
+    force : bool
+        Whether to replace a file that exists. It keeps its permissions.
+    """
     name, path = Path(path).name, Path(os.path.realpath(path))  # a link stays a link
     draft = path.parent / f".{uuid4().hex}.part"
     try:

@@ -60,12 +60,44 @@ EXAMPLES = {
 
 
 def read_sample(name: str) -> Picture:
+    """Read one of the bundled images.
+
+    Parameters
+    ----------
+    name : {"Coffee", "Camera", "Brick", "Grass", "Cat", "Indian Pines"}
+        The image, as the sidebar names it. CREDITS.md in this folder gives its source and licence.
+
+    Returns
+    -------
+    Picture
+
+    Examples
+    --------
+    >>> read_sample("Indian Pines").pixels.shape
+    (64, 64, 200)
+    """
     return read_image(Path(__file__).with_name(SAMPLES[name].file))
 
 
 @lru_cache(maxsize=1)
 def sample_dictionary(without: str = "") -> np.ndarray:
-    """(256, 64) atoms learned from the middles of the sample photographs in gray, but for the file `without`."""
+    """Learn a general dictionary, by K-SVD, from the middles of the sample photographs in gray.
+
+    Parameters
+    ----------
+    without : str, optional
+        A sample's file, such as "camera.png", to leave out so that it can serve as a fair test.
+
+    Returns
+    -------
+    ndarray, (256, 64)
+        One 8×8 atom in each row.
+
+    References
+    ----------
+    M. Aharon, M. Elad and A. Bruckstein, "K-SVD: An algorithm for designing overcomplete dictionaries for sparse
+    representation", IEEE Transactions on Signal Processing 54(11), 2006.
+    """
     middles = []
     for name, sample in SAMPLES.items():
         if sample.file != without and sample.file.endswith(".png"):

@@ -1,1 +1,43 @@
-"""One thin adapter for each format: it checks the header, has a library decode, and reports a `Decoded`."""
+"""The formats. Each has a `Reader`: a thin module that checks the headers and has one library decode."""
+
+import re
+from importlib import import_module
+from typing import cast
+
+from patchcore.errors import InputError
+from patchscope.files.formats import envi
+from patchscope.files.protocol import File, Reader
+
+# Signature and reader. A reader, and with it its library, is imported when its format is first read.
+FORMATS = {
+    "PNG": (rb"\x89PNG", "png"),
+    "JPEG": (rb"\xff\xd8\xff", "bitmaps"),
+    "TIFF": (rb"II[*+]\0|MM\0[*+]", "tiff"),
+    "BMP": (rb"BM", "bitmaps"),
+    "GIF": (rb"GIF8[79]a", "bitmaps"),
+    "WebP": (rb"RIFF....WEBP", "bitmaps"),
+    "PGM/PPM": (rb"P[1-6f]\s", "bitmaps"),
+    ".npy": (rb"\x93NUMPY", "npy"),
+    "MATLAB v5": (rb"MATLAB 5|.{124}(\0\x01IM|\x01\0MI)", "matlab"),
+    "MATLAB v7.3": (rb"MATLAB 7\.3|.{124}\0\x02IM", "matlab"),
+    "ENVI": (envi.SIGNATURE, "envi"),
+}
+
+
+def format_of(file: File) -> str | None:
+    """The format that the first bytes name."""
+    return next((name for name, (signature, _) in FORMATS.items() if re.match(signature, file.head, re.DOTALL)), None)
+
+
+def described_by(file: File) -> File:
+    """The file's header, if it is raw data and has one. Raw values can spell any signature by chance."""
+    may_be_raw = file.suffix in envi.DATA_SUFFIXES or format_of(file) is None
+    return (may_be_raw and envi.header_of(file)) or file
+
+
+def reader_of(file: File) -> Reader:
+    if name := format_of(described_by(file)):
+        return cast(Reader, import_module(f"{__name__}.{FORMATS[name][1]}"))
+    if not file.head:
+        raise InputError("The file is empty. Copy or export it again.")
+    raise InputError(f"Its format is unknown. Give {', '.join(FORMATS)} data together with its .hdr header.")

@@ -9,7 +9,9 @@ import numpy as np
 from patchcore.errors import InputError
 from patchscope.files.limits import check_image
 from patchscope.files.picture import Decoded, has_data, require_real
+from patchscope.files.protocol import Dataset, File
 
+SIGNATURE = rb"(?i)(\xef\xbb\xbf)?\s*ENVI\s"
 INTERLEAVES = ("bsq", "bil", "bip")
 DATA_SUFFIXES = ("", ".img", ".dat", ".raw", ".bin", ".hyspex", *(f".{name}" for name in INTERLEAVES))
 # Cameras leave these fields out, or blank.
@@ -19,55 +21,47 @@ WHOLE_NUMBERS = ("samples", "lines", "bands", "data type", "byte order", "header
 LAYOUT = (*WHOLE_NUMBERS, "interleave", "major frame offsets", "minor frame offsets")
 
 
-def is_header(head: bytes) -> bool:
-    return re.match(rb"(?i)(\xef\xbb\xbf)?\s*ENVI\s", head) is not None
+def header_of(data: File) -> File | None:
+    """The data file scene.img goes with scene.img.hdr or scene.hdr, in upper or lower case."""
+    names = (f"{data.name}.hdr".lower(), f"{PurePath(data.name).stem}.hdr".lower())
+    # Other formats have a .hdr too.
+    headers = [file for file in data.beside(lambda name: name.lower() in names) if re.match(SIGNATURE, file.head)]
+    return max(headers, key=lambda file: len(file.name), default=None)
 
 
-def has_data_suffix(name: str) -> bool:
-    return PurePath(name).suffix.lower() in DATA_SUFFIXES
-
-
-def are_pair(header_name: str, data_name: str) -> bool:
-    """The data file scene.img goes with scene.hdr or scene.img.hdr, in upper or lower case."""
-    data = PurePath(data_name.lower())
-    return header_name.lower() in (f"{data.name}.hdr", f"{data.stem}.hdr")
-
-
-def data_beside(header: Path) -> Path:
-    names = [(header.stem + suffix).lower() for suffix in DATA_SUFFIXES]
-    found = [path for path in header.parent.iterdir() if path.name.lower() in names and path.is_file()]
-    if not found:
-        raise InputError(
-            f"This is an ENVI header, and no data file such as {header.stem}.img lies beside it. "
-            "Put the two in one folder, or name the data file."
-        )
-    return min(found, key=lambda path: names.index(path.name.lower()))
-
-
-def header_beside(data: Path) -> Path | None:
-    found = [path for path in data.parent.iterdir() if are_pair(path.name, data.name) and path.is_file()]
-    headers = [path for path in found if is_header(path.read_bytes())]  # other formats have a .hdr too
-    return max(headers, key=lambda path: len(path.name), default=None)
-
-
-def read(header: Path, data: Path) -> Decoded:
+def datasets(file: File) -> list[Dataset]:
     from spectral.io import envi
 
-    with TemporaryDirectory() as folder:
-        # The library wants ASCII in lower case, with every field present, and takes it only from a file.
-        tidy = Path(folder, "tidy.hdr")
-        tidy.write_bytes(b"ENVI\n" + header.read_bytes().decode("ascii", "ignore").lower().encode())
-        fields = DEFAULTS | {name: value for name, value in envi.read_envi_header(str(tidy)).items() if value}
-        _check_fields(fields)
-        no_data = _no_data(fields)
-        envi.write_envi_header(str(tidy), {name: fields[name] for name in LAYOUT if name in fields})
-        layout = envi.gen_params(fields)
-        _check_layout((layout.nrows, layout.ncols, layout.nbands), np.dtype(layout.dtype), layout.offset, data)
-        cube = envi.open(str(tidy), str(data.absolute()))
-    with cube.fid:
-        # Unlike load(), the memory map keeps the file's type.
-        pixels = np.array(cube.open_memmap(interleave="bip"), order="C")
-    return Decoded(pixels, observed=None if no_data is None else has_data(pixels, no_data))
+    header, data = (file, _data_of(file)) if re.match(SIGNATURE, file.head) else (header_of(file) or file, file)
+    # The library wants ASCII in lower case, with every field present, and takes it only from a file.
+    tidy = Path(file.resources.enter_context(TemporaryDirectory()), "tidy.hdr")
+    tidy.write_bytes(b"ENVI\n" + header.open().read().decode("ascii", "ignore").lower().encode())
+    fields = DEFAULTS | {name: value for name, value in envi.read_envi_header(str(tidy)).items() if value}
+    _check_fields(fields)
+    no_data = _no_data(fields)
+    envi.write_envi_header(str(tidy), {name: fields[name] for name in LAYOUT if name in fields})
+    layout = envi.gen_params(fields)
+    shape = (layout.nrows, layout.ncols, layout.nbands)
+    _check_layout(shape, np.dtype(layout.dtype), layout.offset, data.path)
+    cube = envi.open(str(tidy), str(data.path))
+    file.resources.enter_context(cube.fid)
+
+    def interpret(pixels: np.ndarray) -> Decoded:
+        return Decoded(pixels, observed=None if no_data is None else has_data(pixels, no_data))
+
+    # Unlike load(), the memory map keeps the file's type.
+    return [Dataset("", shape, "YXC", lambda: np.array(cube.open_memmap(interleave="bip"), order="C"), interpret)]
+
+
+def _data_of(header: File) -> File:
+    stem = PurePath(header.name).stem
+    names = [(stem + suffix).lower() for suffix in DATA_SUFFIXES]
+    if found := header.beside(lambda name: name.lower() in names or bool(header.uploaded_with)):
+        return min(found, key=lambda file: [*names, file.name.lower()].index(file.name.lower()))
+    raise InputError(
+        f"This is an ENVI header, and no data file such as {stem}.img came with it. "
+        "Upload the two together, or put them in one folder."
+    )
 
 
 def _check_fields(fields: dict[str, str]) -> None:

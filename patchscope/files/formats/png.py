@@ -2,16 +2,15 @@
 
 import logging
 from functools import partial
-from typing import BinaryIO
 
 import imagecodecs
+import numpy as np
 from PIL import Image
 from PIL.PngImagePlugin import PngImageFile
 
 from patchcore.errors import InputError
-from patchscope.files.choices import choose_frame
-from patchscope.files.formats.bitmaps import check_bitmap, decode_frame, orientation_in
-from patchscope.files.picture import Decoded, from_channels
+from patchscope.files.formats.bitmaps import check_bitmap, decode_frame, frames
+from patchscope.files.protocol import Dataset, File
 
 # Where the IHDR chunk gives the bits of a sample.
 BIT_DEPTH_AT = 24
@@ -20,18 +19,16 @@ BIT_DEPTH_AT = 24
 logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 
 
-def read(stream: BinaryIO, variable: str | None) -> Decoded:
-    header = PngImageFile(stream)
+def datasets(file: File) -> list[Dataset]:
+    header = PngImageFile(file.open())
     check_bitmap(header)
-    frame = choose_frame(header.n_frames, variable)
-    stream.seek(0)
-    data = stream.read()
-    if frame:
+    data = file.open().read()
+
+    def load(frame: int) -> np.ndarray:
         # Later frames are patches on earlier ones. Only Pillow composes them, and only in 8 bits.
-        if data[BIT_DEPTH_AT] == 16:
+        if frame and data[BIT_DEPTH_AT] == 16:
             raise InputError("Of a 16-bit animation only frame 0 can be read. Save the frames as TIFF.")
-        return decode_frame(header, frame)
-    channels = imagecodecs.png_decode(data)
+        return decode_frame(header, frame) if frame else np.atleast_3d(imagecodecs.png_decode(data))
+
     # The PNG plugin decodes the image once more to look for EXIF behind it. Spare files that have none.
-    read_exif = header.getexif if b"eXIf" in data else partial(Image.Image.getexif, header)
-    return from_channels(channels, orientation_in(read_exif))
+    return frames(header, load, header.getexif if b"eXIf" in data else partial(Image.Image.getexif, header))

@@ -3,16 +3,16 @@
 import logging
 import re
 from dataclasses import replace
-from typing import BinaryIO
+from functools import partial
 
 import numpy as np
 from tifffile import COMPRESSION, PHOTOMETRIC, TiffFile, TiffPageSeries
 
 from patchcore.errors import InputError
-from patchscope.files.choices import MOST_CHANNELS, View, both_orders, choose_view, indices, label, other_axes
 from patchscope.files.formats.tiff_samples import colour_model, interpret, no_data_in
 from patchscope.files.limits import check_image, check_values
 from patchscope.files.picture import Decoded, has_data
+from patchscope.files.protocol import Dataset, File
 
 # What whole-slide scanners call the pictures that they store beside the slide.
 SIDE_PICTURES = ("thumbnail", "label", "macro")
@@ -21,20 +21,14 @@ SIDE_PICTURES = ("thumbnail", "label", "macro")
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
-def read(stream: BinaryIO, variable: str | None) -> Decoded:
+def datasets(file: File) -> list[Dataset]:
     # OME, Micro-Manager and NDTiff metadata can name other files, which are never opened.
-    with TiffFile(stream, _multifile=False, is_mmstack=False, is_ndtiff=False) as tiff:
-        _check_header(tiff)
-        images = _images(tiff)
-        views, owners = {}, {}
-        for number, series in enumerate(images):
-            own = _views(series, f"series {number}" if len(images) > 1 else "")
-            views.update(own)
-            owners.update(dict.fromkeys(own, series))
-        chosen = choose_view(views, variable)
-        series = owners[chosen]
-        decoded = interpret(views[chosen].take(_decode(series)), series.keyframe)
-        return _masked(decoded, tiff) if len(images) == 1 else decoded
+    tiff = file.resources.enter_context(TiffFile(file.open(), _multifile=False, is_mmstack=False, is_ndtiff=False))
+    _check_header(tiff)
+    images = _images(tiff)
+    if len(images) == 1:
+        return [_dataset("", images[0], tiff.series)]
+    return [_dataset(f"series {number}", series, []) for number, series in enumerate(images)]
 
 
 def _check_header(tiff: TiffFile) -> None:
@@ -70,42 +64,15 @@ def _is_accessory(series: TiffPageSeries) -> bool:
     return series.keyframe.is_reduced or series.keyframe.is_mask or beside_slide
 
 
-def _views(series: TiffPageSeries, name: str) -> dict[str, View]:
-    """A page's own samples or colours are its bands. For gray pages, any one other axis can be."""
-    letters, shape = series.axes, series.shape
-    if "Y" not in letters or "X" not in letters:
+def _dataset(name: str, series: TiffPageSeries, masks: list[TiffPageSeries]) -> Dataset:
+    if "Y" not in series.axes or "X" not in series.axes:
         raise InputError("It holds an array without rows and columns. Save it as a plain stack.")
-    plane = (letters.index("Y"), letters.index("X"))
-    palette = colour_model(series.keyframe) == PHOTOMETRIC.PALETTE
-    if letters == "QYX" and not palette:
-        return both_orders(name, shape, _likely_order(*shape))
-    layouts: list[tuple[int, ...]]
-    if "S" in letters:
-        layouts = [(*plane, letters.index("S"))]
-    elif len(shape) == 2 or palette:
-        layouts = [plane]
-    else:
-        layouts = [(*plane, axis) for axis in reversed(other_axes(shape, plane))]
-    views = {}
-    for axes in layouts:
-        titles = [_axis_title(letters, axis) for axis in other_axes(shape, axes)]
-        for index in indices(shape, axes):
-            place = [f"{title} {position}" for title, position in zip(titles, index, strict=True)]
-            views[label(name, *place)] = View(shape, axes, index)
-    return views
-
-
-def _likely_order(pages: int, height: int, width: int) -> str | None:
-    """Given an (H, W, bands) array without axis names, tifffile writes H pages of W × bands."""
-    if not (width < min(pages, height) or pages == height != width):
-        return "bands first"
-    return "bands last" if width <= MOST_CHANNELS else None
-
-
-def _axis_title(letters: str, axis: int) -> str:
-    if letters.count(letters[axis]) > 1:
-        return f"axis {axis} at"
-    return {"T": "time", "Z": "slice", "C": "channel", "I": "page", "Q": "page"}.get(letters[axis], letters[axis])
+    shape, axes = series.shape, series.axes
+    if colour_model(series.keyframe) == PHOTOMETRIC.PALETTE and "S" not in axes:  # an index stands for samples
+        shape, axes = (*shape, 1), axes + "S"
+    return Dataset(
+        name, shape, axes, partial(_decode, series), lambda stored: _masked(interpret(stored, series.keyframe), masks)
+    )
 
 
 def _decode(series: TiffPageSeries) -> np.ndarray:
@@ -127,9 +94,9 @@ def _decode(series: TiffPageSeries) -> np.ndarray:
     return series.asarray()
 
 
-def _masked(decoded: Decoded, tiff: TiffFile) -> Decoded:
+def _masked(decoded: Decoded, others: list[TiffPageSeries]) -> Decoded:
     """Apply a transparency mask that is stored as a page of its own, as GDAL does."""
-    for series in tiff.series:
+    for series in others:
         if series.keyframe.is_mask and series.shape == decoded.pixels.shape[:2]:
             known = np.atleast_3d(_decode(series) != 0)
             return replace(decoded, observed=known if decoded.observed is None else known & decoded.observed)
