@@ -13,7 +13,6 @@ from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, pri
 from benchmarks.image_sets import gray_sets
 from patchcore.restore.api import denoise
 from patchcore.restore.degrade import add_noise
-from patchcore.restore.result import Method
 
 Rows = Iterator[Sequence[object]]
 SEEDS = range(3)
@@ -43,7 +42,7 @@ def main() -> None:
     print_table("Urban with noise of 10% of its peak: blind PSNR", header, _cube_rows())
 
 
-def _trials(image: np.ndarray, sigma: float, method: Method, told: float | None = None) -> np.ndarray:
+def _trials(image: np.ndarray, sigma: float, method: str, told: float | None = None) -> np.ndarray:
     """Mean PSNR, σ and seconds."""
     runs = [on_one_thread(partial(denoise, add_noise(image, sigma, seed), method, told)) for seed in SEEDS]
     return np.mean([(score(image, result.image), result.sigma, seconds) for result, seconds in runs], axis=0)
@@ -87,7 +86,7 @@ def _time_rows() -> Rows:
 
 def _held_out_rows() -> Rows:
     label, images = list(gray_sets().items())[-1]
-    methods: list[Method] = ["bpfa", "ksvd", "mod", "dct"]
+    methods = ["bpfa", "ksvd", "mod", "dct"]
     scores = []
     for image in images.values():
         noisy = add_noise(image, 25)
@@ -100,7 +99,7 @@ def _cube_rows() -> Rows:
     cube = benchmark_image("urban.npy")
     peak = float(cube.max())
     noisy = add_noise(cube, 0.1 * peak)
-    methods: list[Method] = ["bpfa", "ksvd"]
+    methods = ["bpfa", "ksvd"]
     for method in methods:
         together = score(cube, denoise(noisy, method).image, peak)
         apart = score(cube, np.dstack([denoise(band, method).image for band in np.moveaxis(noisy, 2, 0)]), peak)

@@ -16,10 +16,9 @@ from patchcore.restore.degrade import add_noise, make_mask
 from patchcore.restore.learn import learn_dictionary
 from patchcore.restore.preparation.fill import smooth_fill
 from patchcore.restore.preparation.frame import Frame
-from patchcore.restore.preparation.linear_estimate import pose
-from patchcore.restore.preparation.spectral import spectral_model
+from patchcore.restore.preparation.linear_estimate import linear_estimate
+from patchcore.restore.preparation.spectral import fit_masked_cube
 from patchcore.restore.quality import relative_error
-from patchcore.restore.result import Method
 from patchcore.restore.sensing import measure
 
 Rows = Iterator[Sequence[object]]
@@ -48,7 +47,7 @@ def _warm_start(damaged: np.ndarray, observed: np.ndarray) -> np.ndarray:
     frame = Frame.of(damaged, observed)
     problem = frame.problem(0, "normal", 0)
     if problem.is_cube:
-        model = spectral_model(problem)
+        model = fit_masked_cube(problem.values, observed, 0.0, silent)
         start = model.cube(model.maps)
     else:
         start = smooth_fill(problem.values, np.atleast_3d(observed))
@@ -109,11 +108,10 @@ def _cube_rows() -> Rows:
 
 def _sensing_rows() -> Rows:
     castle, atoms = gray(benchmark_image("castle.png"))[:480, :320], _atoms_of_the_samples()
-    methods: list[Method] = ["bpfa", "ksvd"]
+    methods = ["bpfa", "ksvd"]
     for per_block in (12, 20, 32):
         measurements = measure(castle, per_block)
-        problem = pose(measurements, "normal", 0, silent)
-        start = problem.scale.from_unit(problem.start[..., 0])
+        start = linear_estimate(measurements, silent)[..., 0]
         for method in methods:
             fixed = recover(measurements, method, dictionary="dct"), recover(measurements, method, dictionary=atoms)
             learned, seconds = on_one_thread(partial(recover, measurements, method))

@@ -11,7 +11,6 @@ from benchmarks.harness import benchmark_image, on_one_thread, print_table
 from patchcore.restore.api import denoise, inpaint
 from patchcore.restore.degrade import add_noise, make_mask
 from patchcore.restore.quality import psnr
-from patchcore.restore.result import Method
 
 Rows = Iterator[Sequence[object]]
 Figures = tuple[float, float, float]
@@ -25,7 +24,7 @@ def main() -> None:
 
 
 def _denoising_rows() -> Rows:
-    methods: list[Method] = ["bpfa", "ksvd"]
+    methods = ["bpfa", "ksvd"]
     sides = (512, 2048)
     for method in methods:
         rows = _compared([partial(_denoised, method, side) for side in sides])
@@ -59,7 +58,7 @@ def _mirrored(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return np.pad(image, [(0, wanted - has) for wanted, has in zip(shape, image.shape, strict=True)], "symmetric")
 
 
-def _denoised(method: Method, side: int) -> Figures:
+def _denoised(method: str, side: int) -> Figures:
     truth = _mirrored(benchmark_image("barbara256.png"), (side, side))
     result, seconds = on_one_thread(partial(denoise, add_noise(truth, 25).astype(np.float32), method))
     return psnr(truth, result.image, 255), seconds, truth.size

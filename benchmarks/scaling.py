@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table
 from patchcore import denoise, inpaint, measure, recover
 from patchcore.restore.degrade import add_noise, make_mask
-from patchcore.restore.result import Effort, Method
+from patchcore.restore.result import Effort
 
 MEGABYTE = 10**6
 # The operating systems disagree on the unit of ru_maxrss.
@@ -26,7 +26,7 @@ class Case:
     """A benchmark image, mirrored out to a shape, and what is done to it."""
 
     task: Literal["denoise", "inpaint", "recover"]
-    method: Method
+    method: str
     image: str
     shape: tuple[int, ...]
     observed_share: float = 0.2

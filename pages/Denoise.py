@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import streamlit as st
 
+from patchcore.restore.methods import METHODS
 from patchscope.figures.comparison import Comparison
-from patchscope.recipes import METHOD_NAMES, Damage, Recipe, Trial
+from patchscope.recipes import Damage, Recipe, Trial
 from patchscope.ui.components import display, inputs
 from patchscope.ui.restore import region, settings, workbench
 from patchscope.ui.sidebar import images
@@ -33,7 +34,7 @@ with st.sidebar:
     effort, seed = settings.choose_effort(), settings.choose_seed()
 
 base = Recipe("denoise", Damage(crop, noise, seed=seed), sigma=sigma, effort=effort)
-bench = workbench.Workbench(source, base, {METHOD_NAMES[method]: replace(base, method=method) for method in methods})
+bench = workbench.Workbench(source, base, {METHODS[method].label: replace(base, method=method) for method in methods})
 
 
 def contenders(true_level: int) -> dict[str, Recipe]:

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 import patchcore
+from patchcore.restore.methods import METHODS
 from patchscope import budget
 from patchscope.exports import python, report
 from patchscope.exports.pictures import pictures_zip
@@ -13,7 +14,7 @@ from patchscope.exports.tables import array_npy
 from patchscope.figures import dictionary
 from patchscope.figures.raster import mosaic_index
 from patchscope.figures.views import Overview
-from patchscope.recipes import METHOD_NAMES, cropped
+from patchscope.recipes import cropped
 from patchscope.ui import state
 from patchscope.ui.components import display, downloads, inputs, picker
 from patchscope.ui.explore import explorer
@@ -28,7 +29,13 @@ with st.sidebar:
     help = "BPFA infers how many atoms it needs. The DCT is fixed: only its use is measured."
     methods, link = ["bpfa", "ksvd", "mod", "dct"], inputs.linked("learner")
     method = st.pills(
-        "Method", methods, default="bpfa", required=True, format_func=METHOD_NAMES.__getitem__, help=help, **link
+        "Method",
+        methods,
+        default="bpfa",
+        required=True,
+        format_func=lambda name: METHODS[name].label,
+        help=help,
+        **link,
     )
     help = "The most that may be used."
     n_atoms = st.select_slider("Atoms", [16, 36, 64, 100, 144, 256, 400], 256, help=help, **inputs.linked("atoms"))

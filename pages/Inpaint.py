@@ -5,7 +5,8 @@ from dataclasses import replace
 import streamlit as st
 
 from patchcore.restore.degrade import MaskKind
-from patchscope.recipes import METHOD_NAMES, Damage, Recipe, usual_share
+from patchcore.restore.methods import METHODS
+from patchscope.recipes import Damage, Recipe, usual_share
 from patchscope.ui.components import display, inputs
 from patchscope.ui.restore import holes, region, settings, workbench
 from patchscope.ui.sidebar import images
@@ -38,7 +39,7 @@ with st.sidebar:
     effort, seed = settings.choose_effort(), settings.choose_seed()
 
 base = Recipe("inpaint", replace(damage, crop=crop, seed=seed), sigma=0.0 if exact else None, effort=effort)
-bench = workbench.Workbench(source, base, {METHOD_NAMES[method]: replace(base, method=method) for method in methods})
+bench = workbench.Workbench(source, base, {METHODS[method].label: replace(base, method=method) for method in methods})
 
 trial = bench.comparison.trial
 if trial.is_complete:

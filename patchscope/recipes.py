@@ -15,19 +15,11 @@ from patchcore.lazy import lazy
 from patchcore.progress import Callback, silent
 from patchcore.restore.degrade import MaskKind
 from patchcore.restore.quality import SSIM_WINDOW
-from patchcore.restore.result import Effort, Method, Restoration
+from patchcore.restore.result import Effort, Restoration
 from patchscope.files import Picture
 from patchscope.samples import sample_dictionary
 
 Task = Literal["denoise", "inpaint", "sense"]
-
-METHOD_NAMES: dict[Method, str] = {
-    "groups": "Gaussian groups",
-    "bpfa": "BPFA",
-    "ksvd": "K-SVD",
-    "mod": "MOD",
-    "dct": "DCT",
-}
 
 
 def digest_of(*arrays: np.ndarray | None) -> str:
@@ -76,7 +68,7 @@ AtomSource = Literal["dct", "samples"] | Attachment | None
 class Recipe:
     task: Task
     damage: Damage = Damage()
-    method: Method | None = None
+    method: str | None = None
     sigma: float | None = None
     effort: Effort = "normal"
     per_block: int = 20

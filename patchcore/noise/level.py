@@ -91,7 +91,7 @@ def _is_drawn(sample: Sample) -> bool:
     Beside the strokes many neighbours are exactly equal. So they are among rare photons, but those are white.
     """
     cells = cells_of(sample[:DRAWN_TILES], axes=(0, 1))
-    if cells[4].sum() <= DRAWN_TIES * cells[1].sum():
+    if cells.ties.sum() <= DRAWN_TIES * cells.pairs[0].sum():
         return False
     (near, far), _ = variogram(cells)
     return bool(far > DRAWN_RISE * near)

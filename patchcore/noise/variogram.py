@@ -18,6 +18,18 @@ Sample = list[tuple[np.ndarray, np.ndarray]]
 """Tiles of an image, each with its mask."""
 
 
+class Cells(NamedTuple):
+    """Sums over each 8×8 cell of an image."""
+
+    semivariances: np.ndarray
+    """(2, cells), at distances 1 and 2."""
+    pairs: np.ndarray
+    """(2, cells)"""
+    ties: np.ndarray
+    """Equal neighbours."""
+    roughness: np.ndarray
+
+
 class Nugget(NamedTuple):
     """The variogram extrapolated to distance 0, where only noise is left."""
 
@@ -45,16 +57,17 @@ def nugget(sample: Sample) -> Nugget:
     return Nugget(sigma, least, near)
 
 
-def variogram(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def variogram(cells: Cells) -> tuple[np.ndarray, np.ndarray]:
     """The flattest cells' semivariances at distances 1 and 2, and the numbers of pairs behind them."""
-    flattest = np.argsort(cells[5])[: LEAST_CELLS + int(FLAT_SHARE * cells.shape[1])]
-    squares, counts = cells[:4, flattest].sum(axis=1).reshape(2, 2).T
+    flattest = np.argsort(cells.roughness)[: LEAST_CELLS + int(FLAT_SHARE * len(cells.ties))]
+    squares, counts = cells.semivariances[:, flattest].sum(axis=1), cells.pairs[:, flattest].sum(axis=1)
     return squares / counts.clip(1), counts
 
 
-def cells_of(sample: Sample, axes: tuple[int, ...]) -> np.ndarray:
-    cells = np.concatenate([_cell_sums(values, known, axes) for values, known in sample], axis=1)
-    return cells[:, cells[0] + cells[2] > 0]  # constant regions are borders or saturation
+def cells_of(sample: Sample, axes: tuple[int, ...]) -> Cells:
+    sums = np.concatenate([_cell_sums(values, known, axes) for values, known in sample], axis=1)
+    sums = sums[:, sums[0] + sums[2] > 0]  # constant regions are borders or saturation
+    return Cells(sums[0:4:2], sums[1:4:2], *sums[4:])
 
 
 def _cell_sums(values: np.ndarray, known: np.ndarray, axes: tuple[int, ...]) -> np.ndarray:

@@ -50,6 +50,13 @@ def map_tiles(
         progress(Progress(done / len(parts), report.stage, report.preview, report.atoms))
 
 
+def weighted_mean(total: np.ndarray, weights: np.ndarray, fallback: np.ndarray | float) -> np.ndarray:
+    """Divide the sum of overlapping estimates by that of their weights, in place. Uncovered places get `fallback`."""
+    np.divide(total, weights, out=total, where=weights > 0)
+    np.copyto(total, fallback, where=weights == 0)
+    return total
+
+
 def sample_tiles(observed: np.ndarray, side: int, pixels: int) -> list[Window]:
     """About so many pixels, in tiles from all over an image that have something observed. Always the same."""
     parts = [tile.core for tile in tiles(observed.shape, side) if observed[tile.core].any()]

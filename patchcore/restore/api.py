@@ -1,34 +1,36 @@
 """Denoising, inpainting and recovery from measurements, by any method, in the image's own units."""
 
 from dataclasses import replace
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from patchcore.errors import InputError, as_array, require_choice
+from patchcore.errors import InputError, require_choice
 from patchcore.noise.clipping import unclip
 from patchcore.noise.level import is_noisy
 from patchcore.progress import Callback, Progress, portion, silent
-from patchcore.restore import sparse_methods
-from patchcore.restore.methods import groups
+from patchcore.restore.methods import METHODS
+from patchcore.restore.operators import Projections
 from patchcore.restore.preparation.bands import Bands
 from patchcore.restore.preparation.frame import LEAST_SIGMA, Frame, require_settings
-from patchcore.restore.preparation.linear_estimate import pose
+from patchcore.restore.preparation.linear_estimate import linear_estimate
+from patchcore.restore.preparation.units import Units
 from patchcore.restore.problem import Estimate, Problem
-from patchcore.restore.result import Dictionary, Effort, Method, Restoration
+from patchcore.restore.result import Dictionary, Effort, Restoration
 from patchcore.restore.sensing import BLOCK_VALUES, Measurements
+from patchcore.sparse.omp import as_atoms
 from patchcore.sparse.pursuit import unit_atoms
 
 # It measures best on gray images, colour and cubes, in all three tasks.
-DEFAULT_METHOD: Method = "groups"
+DEFAULT_METHOD = "groups"
 # The best of the methods that can use a given dictionary.
-DEFAULT_DICTIONARY_METHOD: Method = "bpfa"
+DEFAULT_DICTIONARY_METHOD = "bpfa"
 
 
 def denoise(
     noisy: ArrayLike,
-    method: Method | None = None,
+    method: str | None = None,
     sigma: float | None = None,
     seed: int = 0,
     *,
@@ -52,7 +54,7 @@ def denoise(
 def inpaint(
     damaged: ArrayLike,
     observed: ArrayLike | None = None,
-    method: Method | None = None,
+    method: str | None = None,
     seed: int = 0,
     *,
     sigma: float | None = None,
@@ -74,7 +76,7 @@ def inpaint(
 
 def recover(
     measurements: Measurements,
-    method: Method | None = None,
+    method: str | None = None,
     seed: int = 0,
     *,
     dictionary: ArrayLike | Literal["dct"] | None = None,
@@ -89,39 +91,29 @@ def recover(
         raise InputError("These are not measurements. Give what measure(image) returns.")
     method = _chosen(method, DEFAULT_METHOD if dictionary is None else DEFAULT_DICTIONARY_METHOD)
     require_settings(None, effort, seed)
-    if method == "groups" and dictionary is not None:
-        raise InputError('The method "groups" uses no dictionary. Leave it out, or choose another method.')
-    problem = pose(measurements, effort, seed, portion(progress, 0, 0.05))
-    atoms, report = _as_atoms(dictionary, problem.bands), problem.listener(portion(progress, 0.05, 1))
-    if problem.is_constant:
-        estimate = Estimate(problem.start, 0.0)
-    elif method == "groups":
-        estimate = groups.recover(problem, report)
-    else:
-        estimate = sparse_methods.recover(problem, method, atoms, report)
+    if dictionary is not None and not METHODS[method].uses_dictionary:
+        raise InputError(f'The method "{method}" uses no dictionary. Leave it out, or choose another method.')
+    start = linear_estimate(measurements, portion(progress, 0, 0.05))
+    units = Units.of(start, None)
+    operator, atoms = Projections(measurements, units), _as_atoms(dictionary, units.bands)
+    problem = Problem(units.to_unit(start), operator, 0.0, effort=effort, seed=seed, atoms=atoms)
+    del start
+    estimate = _solve(problem, method, units.listener(portion(progress, 0.05, 1)))
     progress(Progress(1, "Done"))
-    shape = measurements.shape
-    inside = np.s_[: shape[0], : shape[1]]
-    return Restoration(
-        problem.from_unit(estimate.image[inside]).reshape(shape),
-        0.0,
-        method,
-        None if estimate.spread is None else problem.spread(estimate.spread[inside]).reshape(shape),
-        None if estimate.dictionary is None else problem.dictionary(estimate.dictionary),
-    )
+    return _in_units(estimate, units.from_unit(estimate.image), units, method, measurements.shape)
 
 
-def _chosen(method: Method | None, default: Method = DEFAULT_METHOD) -> Method:
+def _chosen(method: str | None, default: str = DEFAULT_METHOD) -> str:
     if method is None:
         return default
-    require_choice("method", method, get_args(Method))
+    require_choice("method", method, METHODS)
     return method
 
 
 def _restore(
     image: ArrayLike,
     observed: ArrayLike | None,
-    method: Method,
+    method: str,
     sigma: float | None,
     effort: Effort,
     seed: int,
@@ -130,41 +122,44 @@ def _restore(
 ) -> Restoration:
     require_settings(sigma, effort, seed)
     frame, shape = Frame.of(image, observed), np.shape(image)
+    units = frame.units
     progress(Progress(0, "Starting"))
-    if frame.is_constant:
+    if units.is_constant:
         progress(Progress(1, "Done"))
-        return Restoration(np.full(frame.pixels.shape, frame.bands.offset).reshape(shape), sigma or 0.0, method)
+        return Restoration(np.full(frame.pixels.shape, units.bands.offset).reshape(shape), sigma or 0.0, method)
     problem = frame.problem(sigma, effort, seed)
     only_grain = keep_grain and problem.blind and not is_noisy(problem.values, problem.observed)
     if exact := only_grain or problem.sigma <= LEAST_SIGMA:
         problem = replace(problem, sigma=0.0)
-    estimate = _solve(problem, method, frame.listener(progress))
+    estimate = _solve(problem, method, units.listener(progress))
     unclip(estimate.image, problem.values, problem.observed, problem.sigma)
     del problem  # as large as the image, and the result is about to need the room
-    restored = frame.image(estimate.image)
-    spread = None if estimate.spread is None else frame.spread(estimate.spread)
+    result = _in_units(estimate, frame.image(estimate.image), units, method, shape)
     if exact:
-        known = True if frame.observed is None else frame.observed
-        np.copyto(restored, frame.pixels, where=known)
-        if spread is not None:
-            np.copyto(spread, 0, where=known)
+        known = True if frame.observed is None else frame.observed.reshape(shape)
+        np.copyto(result.image, frame.pixels.reshape(shape), where=known)
+        if result.spread is not None:
+            np.copyto(result.spread, 0, where=known)
     progress(Progress(1, "Done"))
-    return Restoration(
-        restored.reshape(shape),
-        float(estimate.sigma * frame.scale.span if sigma is None else sigma),
-        method,
-        None if spread is None else spread.reshape(shape),
-        None if estimate.dictionary is None else frame.dictionary(estimate.dictionary),
-    )
+    return result if sigma is None else replace(result, sigma=float(sigma))
 
 
-def _solve(problem: Problem, method: Method, progress: Callback) -> Estimate:
-    complete = problem.observed is None
-    if complete and problem.sigma == 0:
+def _solve(problem: Problem, method: str, progress: Callback) -> Estimate:
+    if not problem.values.size or (problem.operator is None and problem.sigma == 0):
         return Estimate(problem.values, 0.0)
-    if method == "groups":
-        return (groups.denoise if complete else groups.inpaint)(problem, progress)
-    return (sparse_methods.denoise if complete else sparse_methods.inpaint)(problem, method, progress)
+    return (METHODS[method].denoise if problem.operator is None else METHODS[method].reconstruct)(problem, progress)
+
+
+def _in_units(estimate: Estimate, image: np.ndarray, units: Units, method: str, shape: tuple[int, ...]) -> Restoration:
+    """Sensing pads an image to whole blocks, which `shape` leaves out."""
+    inside = np.s_[: shape[0], : shape[1]]
+    return Restoration(
+        image[inside].reshape(shape),
+        float(estimate.sigma * units.scale.span),
+        method,
+        None if estimate.spread is None else units.deviation(estimate.spread[inside]).reshape(shape),
+        None if estimate.dictionary is None else units.dictionary(estimate.dictionary),
+    )
 
 
 def _as_atoms(dictionary: ArrayLike | Literal["dct"] | None, bands: Bands) -> np.ndarray | Literal["dct"] | None:
@@ -176,15 +171,10 @@ def _as_atoms(dictionary: ArrayLike | Literal["dct"] | None, bands: Bands) -> np
         return "dct"
     if isinstance(dictionary, Dictionary):
         raise InputError("The dictionary must be an array. Give its .atoms.")
-    atoms = as_array("dictionary", dictionary)
-    widths = sorted({BLOCK_VALUES, BLOCK_VALUES * len(bands.offset)})
-    if atoms.ndim != 2 or atoms.shape[1] not in widths or atoms.dtype.kind not in "buif":
-        allowed = " or ".join(f"(K, {width})" for width in widths)
-        raise InputError(f"The dictionary has shape {atoms.shape}. Give {allowed} real numbers: an atom a row.")
-    if atoms.size and atoms.shape[1] > BLOCK_VALUES and len(bands.kept):
-        atoms = bands.select(atoms.reshape(len(atoms), BLOCK_VALUES, -1)).reshape(len(atoms), -1)
-    if not np.isfinite(atoms).all() or not atoms.any():
-        raise InputError("The dictionary is empty, all zero or not finite. Give finite atoms, not all zero.")
-    atoms = atoms[atoms.any(axis=1)].astype(np.float64)
+    atoms = as_atoms(dictionary, {BLOCK_VALUES, BLOCK_VALUES * len(bands.offset)})
+    if atoms.shape[1] > BLOCK_VALUES and len(bands.kept):
+        kept = bands.select(atoms.reshape(len(atoms), BLOCK_VALUES, -1)).reshape(len(atoms), -1)
+        atoms = as_atoms(kept, {kept.shape[1]})
+    atoms = atoms[atoms.any(axis=1)]
     atoms /= np.abs(atoms).max(axis=1, keepdims=True)  # so that no square overflows or vanishes
     return unit_atoms(atoms).astype(np.float32)

@@ -11,18 +11,18 @@ from patchcore.image import PATCH, as_image
 from patchcore.noise.level import GRAIN
 from patchcore.patches.grid import extract
 from patchcore.progress import Callback, Progress, portion, silent
+from patchcore.restore.methods import dictionary_methods
 from patchcore.restore.methods.dictionaries.cubes import MaskedCube
 from patchcore.restore.methods.dictionaries.denoising import noisy_scene
-from patchcore.restore.methods.dictionaries.inpainting import MaskedImage
-from patchcore.restore.methods.dictionaries.training import N_ATOMS, train
+from patchcore.restore.methods.dictionaries.inpainting import masked_scene
+from patchcore.restore.methods.dictionaries.training import N_ATOMS, Display, train
 from patchcore.restore.preparation.frame import Frame, require_settings
-from patchcore.restore.result import Dictionary, Effort, Method
+from patchcore.restore.result import Dictionary, Effort
 from patchcore.sparse.dct import overcomplete_dct
 from patchcore.sparse.learners import MOST_ATOMS, STOP, Noise
 from patchcore.sparse.pursuit import pursue
 from patchcore.sparse.signals import Signals
 
-DICTIONARY_METHODS = ("bpfa", "ksvd", "mod", "dct")
 # Beyond these a partition's tables outgrow memory, and it has too few patches for each atom.
 MOST_N_ATOMS = 2048
 LARGEST_PATCH = 32
@@ -50,7 +50,7 @@ class Decomposition:
 
 def learn_dictionary(
     image: ArrayLike,
-    method: Method = "bpfa",
+    method: str = "bpfa",
     sigma: float | None = None,
     seed: int = 0,
     *,
@@ -69,24 +69,27 @@ def learn_dictionary(
     >>> learn_dictionary(stripes, "ksvd", n_atoms=16, patch_size=4).atoms.shape
     (16, 16)
     """
-    require_choice("method", method, DICTIONARY_METHODS)
+    require_choice("method", method, dictionary_methods())
     require_settings(sigma, effort, seed)
     frame = Frame.of(image, observed)
     require_whole("n_atoms", n_atoms, 1, MOST_N_ATOMS)
     require_whole("patch_size", patch_size, 2, min(LARGEST_PATCH, *frame.pixels.shape[:2]))
-    if frame.is_constant:
+    if frame.units.is_constant:
         return _unused_cosines((patch_size, patch_size, frame.pixels.shape[2]), n_atoms)
-    problem, report = frame.problem(sigma, effort, seed), frame.listener(progress)
+    problem, report = frame.problem(sigma, effort, seed), frame.units.listener(progress)
     if problem.observed is None:
-        scene, display = noisy_scene(problem, patch_size, portion(report, 0, 0.1))
+        scene, display = noisy_scene(problem, patch_size)
+    elif problem.is_cube:
+        cube = MaskedCube.of(problem, patch_size, portion(report, 0, 0.1))
+        scene, display = cube.first_scene(portion(report, 0.1, 0.1)), cube.display
     else:
-        source = (MaskedCube if problem.is_cube else MaskedImage).of(problem, patch_size, portion(report, 0, 0.1))
-        scene, display = source.scene(source.start, portion(report, 0.1, 0.1)), source.display
+        scene = masked_scene(problem, patch_size, portion(report, 0, 0.1))
+        display = Display(scene.patch_shape)
     noise = Noise(max(problem.sigma, GRAIN), inferred=True) if problem.blind else Noise(problem.sigma)
     rng = np.random.default_rng(seed)
     learner = train(scene, method, noise, n_atoms, effort, display, rng, portion(report, 0.1, 1))
     progress(Progress(1, "Done"))
-    return frame.dictionary(display.dictionary(learner))
+    return frame.units.dictionary(display.dictionary(learner))
 
 
 def atom_map(image: ArrayLike, dictionary: Dictionary, atom: int, observed: ArrayLike | None = None) -> np.ndarray:

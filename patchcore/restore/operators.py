@@ -1,59 +1,105 @@
-"""What was recorded of an image, as the smallest change that makes an estimate agree with it."""
+"""How an image became the data: through a mask, or through projections.
+
+An operator gives the solver a first estimate, and the proximal step that moves an estimate towards the data.
+"""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
+from patchcore.image import COLOUR_BANDS
 from patchcore.numerics.linalg import ridge_inverse
 from patchcore.numerics.products import product
-from patchcore.numerics.tiles import Tile, map_tiles, tiles
+from patchcore.numerics.tiles import Tile, Window, map_tiles, tiles
 from patchcore.progress import Callback, Progress
-from patchcore.restore.preparation.linear_estimate import SensingProblem
-from patchcore.restore.preparation.spectral import SpectralModel, pixel_grams, tile_side
-from patchcore.restore.sensing import pixels_of
+from patchcore.restore.preparation.fill import smooth_fill
+from patchcore.restore.preparation.linear_estimate import centred_equations, posterior_mean
+from patchcore.restore.preparation.spectral import SpectralModel, fit_masked_cube, pixel_grams, tile_side
+from patchcore.restore.preparation.units import Units
+from patchcore.restore.sensing import BLOCK_VALUES, Measurements, as_blocks, pixels_of
 
 Correction = Callable[[np.ndarray, float, Callback], None]
-"""Moves (H, W, rank) maps towards the evidence, in place, given the standard deviation of their errors."""
+"""Moves (H, W, rank) maps towards the data, in place, given the standard deviation of their errors."""
 
 # Exact values are given this much noise, as a share of the maps' error, to keep the systems regular.
 LEAST_NOISE = 0.01
-STAGE = Progress(0, "Fitting the evidence")
+STAGE = Progress(0, "Fitting the data")
 
 
-def observed_values(values: np.ndarray, observed: np.ndarray, model: SpectralModel) -> Correction:
-    """Each pixel's posterior mean: c + (S N Sᵀ + I / error²)⁻¹ S N (y − Sᵀ c).
+class Operator(Protocol):
+    def first_estimate(self, values: np.ndarray, sigma: float, progress: Callback) -> SpectralModel:
+        """A complete image, as maps whose errors are about equal."""
 
-    S holds the spectra, and N the noise's precision in the bands that the pixel has.
-    """
-    rank, bands = model.spectra.shape
-
-    def correct(maps: np.ndarray, error: float, progress: Callback) -> None:
-        noise = np.maximum(model.noise / error, LEAST_NOISE)
-
-        def work(tile: Tile) -> np.ndarray:
-            misfit = (values[tile.core] - model.cube(maps[tile.core])) * observed[tile.core]
-            pulls = product(misfit, (model.spectra / noise**2).T)
-            if bands == 1:  # the same, without a matrix for each pixel
-                return pulls / (1 + noise**-2)
-            grams = pixel_grams(observed[tile.core].reshape(-1, bands), model.spectra / noise)
-            return np.einsum("pij,pj->pi", ridge_inverse(grams, 1), pulls.reshape(-1, rank)).reshape(pulls.shape)
-
-        for tile, change in map_tiles(work, tiles(maps.shape, tile_side(rank)), progress, STAGE):
-            maps[tile.core] += change
-
-    return correct
+    def correction(self, values: np.ndarray, model: SpectralModel) -> Correction:
+        """The proximal step for the maps of `model`."""
 
 
-def measured_blocks(problem: SensingProblem, model: SpectralModel) -> Correction:
-    """For each block, the nearest maps that give the measurements exactly."""
-    to_maps = np.linalg.inv(model.spectra)
+@dataclass(frozen=True, eq=False)
+class Mask:
+    observed: np.ndarray
+    """(H, W, C) bool."""
 
-    def correct(maps: np.ndarray, error: float, progress: Callback) -> None:
-        def work(chunk: Tile) -> np.ndarray:
-            image = model.cube(maps[pixels_of(chunk.core)])
-            return problem.least_change(chunk.core, image, model.spectra.T @ model.spectra) @ to_maps
+    def first_estimate(self, values: np.ndarray, sigma: float, progress: Callback) -> SpectralModel:
+        if values.shape[2] <= COLOUR_BANDS:
+            return SpectralModel.in_opponent_colours(smooth_fill(values, self.observed, progress), sigma)
+        model = fit_masked_cube(values, self.observed, sigma, progress)
+        return model.levelled(model.contrasts.max() / values.shape[2])
 
-        for chunk, change in map_tiles(work, problem.measurements.chunks(), progress, STAGE):
-            maps[pixels_of(chunk.core)] += change
+    def correction(self, values: np.ndarray, model: SpectralModel) -> Correction:
+        """Each pixel's posterior mean: c + (S N Sᵀ + I / error²)⁻¹ S N (y − Sᵀ c).
 
-    return correct
+        S holds the spectra, and N the noise's precision in the bands that the pixel has.
+        """
+        rank, bands = model.spectra.shape
+
+        def correct(maps: np.ndarray, error: float, progress: Callback) -> None:
+            noise = np.maximum(model.noise / error, LEAST_NOISE)
+
+            def work(tile: Tile) -> np.ndarray:
+                misfit = (values[tile.core] - model.cube(maps[tile.core])) * self.observed[tile.core]
+                gradient = product(misfit, (model.spectra / noise**2).T)
+                if bands == 1:  # the same, without a matrix for each pixel
+                    return gradient / (1 + noise**-2)
+                grams = pixel_grams(self.observed[tile.core].reshape(-1, bands), model.spectra / noise)
+                change = np.einsum("pij,pj->pi", ridge_inverse(grams, 1), gradient.reshape(-1, rank))
+                return change.reshape(gradient.shape)
+
+            for tile, change in map_tiles(work, tiles(maps.shape, tile_side(rank)), progress, STAGE):
+                maps[tile.core] += change
+
+        return correct
+
+
+@dataclass(frozen=True, eq=False)
+class Projections:
+    """The measurements of the bands that vary."""
+
+    measurements: Measurements
+    units: Units
+
+    def first_estimate(self, values: np.ndarray, sigma: float, progress: Callback) -> SpectralModel:
+        return SpectralModel.in_opponent_colours(values, sigma)
+
+    def correction(self, values: np.ndarray, model: SpectralModel) -> Correction:
+        """For each block, the nearest maps that give the measurements exactly."""
+        to_maps, in_bands = np.linalg.inv(model.spectra), model.spectra.T @ model.spectra
+
+        def correct(maps: np.ndarray, error: float, progress: Callback) -> None:
+            def work(chunk: Tile) -> np.ndarray:
+                projections, measured = self.equations(chunk.core)
+                blocks = as_blocks(model.cube(maps[pixels_of(chunk.core)])).astype(np.float64)
+                misfit = measured - np.matvec(projections, blocks)
+                return posterior_mean(projections, misfit, np.eye(BLOCK_VALUES), in_bands) @ to_maps
+
+            for chunk, change in map_tiles(work, self.measurements.chunks(), progress, STAGE):
+                maps[pixels_of(chunk.core)] += change
+
+        return correct
+
+    def equations(self, blocks: Window) -> tuple[np.ndarray, np.ndarray]:
+        """Φ and y of a window of blocks, on the working range."""
+        bands, scale, shifts = self.units.bands, self.units.scale, self.units.shifts
+        projections, values = centred_equations(self.measurements, blocks, bands.kept, scale.low + shifts)
+        return projections, values / scale.span

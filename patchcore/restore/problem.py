@@ -1,27 +1,35 @@
 """What a restoration method is given and what it gives back, on the working range of about 0..1."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from patchcore.image import COLOUR_BANDS
+from patchcore.restore.operators import Mask, Operator
 from patchcore.restore.result import Dictionary, Effort
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A noisy or incomplete image. Every band varies, and has something observed."""
+    """data = operator(image) + white noise. Every band varies, and has something observed."""
 
     values: np.ndarray
-    """(H, W, C) float32, finite, and 0 where missing."""
-    observed: np.ndarray | None
-    """(H, W, C) bool, or None if complete."""
+    """The data as a finite (H, W, C) float32 image: 0 where a mask hides it; for projections, the linear estimate."""
+    operator: Operator | None
+    """None is the identity."""
     sigma: float
-    """The noise level. At 0 the observed values are exact; it is never 0 for a complete image."""
-    blind: bool
+    """The noise level. At 0 the data are exact; no method is given that together with the identity."""
+    blind: bool = False
     """Whether `sigma` is an estimate, on which a method may improve."""
-    effort: Effort
-    seed: int
+    effort: Effort = "normal"
+    seed: int = 0
+    atoms: np.ndarray | Literal["dct"] | None = None
+    """A dictionary that is given rather than learned: gray atoms, or atoms of all bands, of unit length."""
+
+    @property
+    def observed(self) -> np.ndarray | None:
+        return self.operator.observed if isinstance(self.operator, Mask) else None
 
     @property
     def is_cube(self) -> bool:

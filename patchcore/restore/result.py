@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 
-Method = Literal["groups", "bpfa", "ksvd", "mod", "dct"]
 Effort = Literal["fast", "normal", "best"]
 
 
@@ -34,7 +33,7 @@ class Restoration:
     image: np.ndarray
     sigma: float
     """The noise level that was given or inferred, in the image's units."""
-    method: Method
+    method: str
     spread: np.ndarray | None = None
     """BPFA's posterior standard deviation of each value."""
     dictionary: Dictionary | None = None

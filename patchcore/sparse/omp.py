@@ -56,7 +56,7 @@ def omp(
     array([[3., 0., 0.]])
     """
     values = _as_matrix("signals", signals)
-    atoms = _as_atoms(dictionary, values.shape[1])
+    atoms = as_atoms(dictionary, {values.shape[1]})
     known = None if observed is None else _as_mask(observed, values.shape)
     _check_stop(n_nonzero, tolerance)
     dtype: type = np.float32 if values.dtype == np.float32 else np.float64
@@ -82,12 +82,13 @@ def omp(
     return codes
 
 
-def _as_atoms(dictionary: ArrayLike, length: int) -> np.ndarray:
-    """A dictionary as a float64 (K, length) array, or the reason why it is none."""
+def as_atoms(dictionary: ArrayLike, lengths: set[int]) -> np.ndarray:
+    """A dictionary as float64 rows of one of these lengths, or the reason why it is none."""
     atoms = _as_matrix("dictionary", dictionary).astype(np.float64)
-    if atoms.shape[1] != length:
-        remedy = "Transpose it" if len(atoms) == length else f"Give an array of shape (K, {length})"
-        raise InputError(f"The dictionary has shape {atoms.shape}, but an atom is a row of {length} values. {remedy}.")
+    if atoms.shape[1] not in lengths:
+        shapes = " or ".join(f"(K, {length})" for length in sorted(lengths))
+        remedy = "Transpose it" if len(atoms) in lengths else f"Give {shapes}"
+        raise InputError(f"The dictionary has shape {atoms.shape}, but each atom is a row. {remedy}.")
     if not np.isfinite(atoms).all() or not atoms.any():
         raise InputError("The dictionary is empty, all zero or not finite. Give at least one real atom.")
     return atoms

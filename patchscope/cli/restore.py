@@ -8,7 +8,8 @@ from typing import get_args
 from patchcore import InputError
 from patchcore.box import Box
 from patchcore.restore.degrade import MaskKind
-from patchcore.restore.result import Effort, Method
+from patchcore.restore.methods import METHODS
+from patchcore.restore.result import Effort
 from patchscope.cli.console import (
     FAILURES,
     add_file_options,
@@ -34,7 +35,7 @@ from patchscope.files import (
     write_atomically,
 )
 from patchscope.files.writing import SUFFIXES
-from patchscope.recipes import METHOD_NAMES, AtomSource, Attachment, Damage, Recipe, Task, Trial, cook, usual_share
+from patchscope.recipes import AtomSource, Attachment, Damage, Recipe, Task, Trial, cook, usual_share
 from patchscope.source import Source
 
 ABOUT: dict[Task, str] = {
@@ -97,7 +98,7 @@ def _command(commands: _SubParsersAction, task: Task) -> ArgumentParser:
     command = commands.add_parser(task, help=ABOUT[task], description=ABOUT[task])
     command.add_argument("inputs", type=Path, nargs="+", metavar="IN")
     command.add_argument("output", metavar="OUT", help="A .png, .tif or .npy file; a folder for several inputs.")
-    command.add_argument("--method", choices=get_args(Method), help="Default: the one that measures best.")
+    command.add_argument("--method", choices=list(METHODS), help="Default: the one that measures best.")
     command.add_argument("--effort", choices=get_args(Effort), default=Recipe.effort, help="Default: %(default)s.")
     command.add_argument("--seed", type=int, default=0, metavar="N", help="The same seed gives the same result.")
     command.add_argument("--crop", type=whole_numbers(4), metavar="L,T,R,B", help="Work on this rectangle alone.")
@@ -156,7 +157,7 @@ def _restore(source: Source, recipe: Recipe, target: Path, chosen: Namespace) ->
     with progress_bar() as progress:
         outcome = cook(trial, recipe, progress)
     write_atomically(target, encode_image(outcome.restoration.image, trial.original, format), force=chosen.force)
-    name = METHOD_NAMES[outcome.restoration.method]
+    name = METHODS[outcome.restoration.method].label
     if chosen.report:
         middle = (trial.box.left + trial.box.right) // 2, (trial.box.top + trial.box.bottom) // 2
         comparison = Comparison(

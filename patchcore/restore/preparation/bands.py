@@ -37,7 +37,7 @@ class Bands:
     def select(self, image: np.ndarray) -> np.ndarray:
         return image if self.all_kept else image.take(self.kept, axis=2)
 
-    def spread(self, kept: np.ndarray) -> np.ndarray:
+    def expand(self, kept: np.ndarray) -> np.ndarray:
         """(..., kept) -> (..., C), without the offset."""
         return kept if self.all_kept else kept @ self.mixing.astype(kept.dtype)
 

@@ -11,13 +11,14 @@ from patchcore.errors import InputError, require_choice, require_whole
 from patchcore.image import PATCH, as_image
 from patchcore.noise.level import estimate_sigma
 from patchcore.restore.degrade import require_noise_level
+from patchcore.restore.operators import Mask
 from patchcore.restore.preparation.fill import smooth_fill
 from patchcore.restore.preparation.units import Units
 from patchcore.restore.problem import Problem
 from patchcore.restore.result import Effort
 
 # Methods see values up to this far outside 0..1. A hot pixel's excess would swamp their float32 sums, so it
-# goes round them and is added back.
+# bypasses them and is added back.
 HEADROOM = 3.0
 # The flanks of a star lie at least this far outside 0..1, and noise does not.
 STANDOUT = 0.5
@@ -28,9 +29,10 @@ MOST_SIGMA = 1.0
 
 
 @dataclass(frozen=True, eq=False)
-class Frame(Units):
+class Frame:
     """A checked image, with its units."""
 
+    units: Units
     pixels: np.ndarray
     observed: np.ndarray | None
 
@@ -42,28 +44,28 @@ class Frame(Units):
                 f"The image is {pixels.shape[1]}×{pixels.shape[0]} pixels, smaller than one {PATCH}×{PATCH} "
                 f"patch. Give an image at least {PATCH} pixels wide and high."
             )
-        return cls(*cls.fitting(pixels, known), pixels, known)
+        return cls(Units.of(pixels, known), pixels, known)
 
     def problem(self, sigma: float | None, effort: Effort, seed: int) -> Problem:
         """The varying bands on the working range. `sigma` is in the image's units, or None to estimate it."""
-        observed = None if self.observed is None else self.bands.select(self.observed)
+        observed = None if self.observed is None else self.units.bands.select(self.observed)
         with np.errstate(over="ignore", invalid="ignore"):  # missing places may hold anything
-            values = self.to_unit(self.pixels)
+            values = self.units.to_unit(self.pixels)
         if observed is not None:
             np.copyto(values, 0, where=~observed)
             observed = None if observed.all() else observed
         np.clip(values, -HEADROOM, 1 + HEADROOM, out=values)
-        level = estimate_sigma(values, observed) if sigma is None else float(sigma) / self.scale.span
+        level = estimate_sigma(values, observed) if sigma is None else float(sigma) / self.units.scale.span
         # In float32, so that the last bits of LAPACK's threaded sums cannot reach the result.
         level = max(float(np.float32(min(level, MOST_SIGMA))), LEAST_SIGMA)
-        return Problem(values, observed, level, sigma is None, effort, seed)
+        return Problem(values, None if observed is None else Mask(observed), level, sigma is None, effort, seed)
 
     def image(self, unit: np.ndarray) -> np.ndarray:
-        """An estimate of the varying bands as the whole image in its units, with what went round the method."""
-        image, kept = self.from_unit(unit), self.bands.select(self.pixels)
-        known = np.broadcast_to(True, kept.shape) if self.observed is None else self.bands.select(self.observed)
-        limits = self.scale.from_unit(np.array([[-HEADROOM], [1 + HEADROOM], [-STANDOUT], [1 + STANDOUT]]))
-        low, high, dark, bright = limits + self.shifts
+        """An estimate as the whole image in its units, with the excess that bypassed the method."""
+        image, kept = self.units.from_unit(unit), self.units.bands.select(self.pixels)
+        known = np.broadcast_to(True, kept.shape) if self.observed is None else self.units.bands.select(self.observed)
+        limits = self.units.scale.from_unit(np.array([[-HEADROOM], [1 + HEADROOM], [-STANDOUT], [1 + STANDOUT]]))
+        low, high, dark, bright = limits + self.units.shifts
         beyond = ((kept < low) | (kept > high)) & known
         for band in np.flatnonzero(beyond.any(axis=0).any(axis=0)):
             values, seen, places = kept[..., band], known[..., band], beyond[..., band]
@@ -71,8 +73,8 @@ class Frame(Units):
             excess[places] = values[places] - values[places].astype(np.float64).clip(low[band], high[band])
             if not seen.all():
                 _fill_stars(excess, seen, ((values < dark[band]) | (values > bright[band])) & seen)
-            for copy in np.flatnonzero(self.bands.mixing[band]):
-                image[..., copy] += self.bands.mixing[band, copy] * excess
+            for copy in np.flatnonzero(self.units.bands.mixing[band]):
+                image[..., copy] += self.units.bands.mixing[band, copy] * excess
         return image
 
 

@@ -1,18 +1,20 @@
 """A cube as a few spectra, mixed by one map each."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.ndimage import gaussian_filter1d
 from scipy.sparse import csr_array
 
+from patchcore.image import COLOUR_BANDS
+from patchcore.numerics.bands import opponent_basis, principal_spectra
 from patchcore.numerics.linalg import conjugate_gradients, ridge_inverse
-from patchcore.numerics.products import covariance, product
+from patchcore.numerics.products import product
 from patchcore.numerics.tiles import Tile, map_tiles, sample_tiles, tiles
-from patchcore.progress import Callback, Progress, portion, silent
+from patchcore.progress import Callback, Progress, portion
 from patchcore.restore.preparation.fill import laplacian, smooth_fill
-from patchcore.restore.problem import Problem
 
 # A component weaker than the noise in each pixel can still be found from many pixels, so some always stay.
 LEAST_RANK = 8
@@ -22,8 +24,8 @@ ROUNDS = 20
 # Early rounds assume much noise and very smooth spectra, which keeps them out of poor local optima.
 NOISE_FLOORS = np.geomspace(0.1, 0.003, ROUNDS)
 BLURS = np.geomspace(1.5, 0.1, ROUNDS)
-# EM leaves out how unsure neighbouring pixels are, so it fits a little too well and finds too little noise.
-OPTIMISM = 1.1
+# EM ignores the uncertainty of neighbouring pixels, so it fits a little too well and finds too little noise.
+NOISE_CORRECTION = 1.1
 # The share of a band's noise variance that is taken from all bands, since its own values may be few.
 POOLED = 0.1
 # The spectra are fitted on a sample of the pixels, whose Gram matrices have at most this many entries.
@@ -31,6 +33,8 @@ SAMPLE_ENTRIES = 2**23
 # A map's value hardly depends on observations further away than this.
 MARGIN = 8
 NEIGHBOURS = 4
+# An estimate's colour differences have this many times less error than its brightness.
+CHROMA_WEIGHT = 2.0
 STAGE = "Fitting spectra"
 
 
@@ -56,22 +60,51 @@ class SpectralModel:
         cube += self.mean
         return cube
 
+    @property
+    def contrasts(self) -> np.ndarray:
+        return self.maps.std(axis=(0, 1)) + np.finfo(np.float32).eps
 
-def spectral_model(problem: Problem, progress: Callback = silent) -> SpectralModel:
-    """Orthonormal spectra, the strongest first, so that white noise in the cube is the same in the maps.
+    def levelled(self, unit_contrast: float) -> "SpectralModel":
+        """The same cube in maps whose errors are about equal: an error grows as the root of its map's contrast."""
+        scales = np.sqrt(self.contrasts / unit_contrast)
+        return replace(self, spectra=self.spectra * scales[:, None], maps=self.maps / scales)
 
-    A complete cube gives its principal components, with maps as noisy as itself. An incomplete one gives a
-    fit to the observed values alone, with smooth and complete maps.
-    """
-    if problem.observed is None:
-        return _principal_components(problem.values, problem.sigma)
-    values, observed = problem.values, problem.observed
+    @classmethod
+    def in_basis(cls, image: np.ndarray, spectra: np.ndarray, sigma: float) -> "SpectralModel":
+        mean, spectra = np.zeros(len(spectra), np.float32), spectra.astype(np.float32)
+        return cls(mean, spectra, image @ np.linalg.inv(spectra), mean + sigma)
+
+    @classmethod
+    def in_opponent_colours(cls, image: np.ndarray, sigma: float) -> "SpectralModel":
+        return cls.in_basis(image, opponent_spectra(image.shape[2]), sigma)
+
+
+def opponent_spectra(bands: int) -> np.ndarray:
+    """Each three bands as their brightness and two colour differences, scaled so that their errors are equal."""
+    sizes = [min(COLOUR_BANDS, bands - first) for first in range(0, bands, COLOUR_BANDS)]
+    weights = np.where(np.arange(bands) % COLOUR_BANDS, CHROMA_WEIGHT, 1)
+    return block_diag(*map(opponent_basis, sizes)) / weights[:, None]
+
+
+def principal_components(values: np.ndarray, sigma: float) -> SpectralModel:
+    """A complete cube in orthonormal spectra, the strongest first, so that its white noise is the same in the maps."""
+    height, width, bands = values.shape
+    variances, directions = principal_spectra(values.reshape(-1, bands))
+    # Noise alone reaches the edge of the Marchenko-Pastur law.
+    rank = max(LEAST_RANK, int(np.sum(variances > (sigma * (1 + np.sqrt(bands / (height * width)))) ** 2)))
+    spectra = directions[:rank].astype(np.float32)
+    mean = values.mean(axis=(0, 1), dtype=np.float64).astype(np.float32)
+    return SpectralModel(mean, spectra, product(values, spectra.T) - spectra @ mean, np.full(bands, sigma, np.float32))
+
+
+def fit_masked_cube(values: np.ndarray, observed: np.ndarray, sigma: float, progress: Callback) -> SpectralModel:
+    """Orthonormal spectra, the strongest first, fitted to the observed values alone, with smooth and complete maps."""
     seen = np.asarray(observed.any(axis=2))
     # The more values a pixel has, the more spectra they can tell apart.
     rank = min(LEAST_RANK + int(observed.sum() / seen.sum()) // 2, MOST_RANK, values.shape[2])
     mean = (values.sum(axis=(0, 1), dtype=np.float64) / observed.sum(axis=(0, 1))).astype(np.float32)
     sample = _Data.of(*_mosaic(values, observed, SAMPLE_ENTRIES // rank**2), mean)
-    spectra, noise = _fit_spectra(sample, rank, problem.sigma, portion(progress, 0, 0.6))
+    spectra, noise = _fit_spectra(sample, rank, sigma, portion(progress, 0, 0.6))
 
     def work(tile: Tile) -> np.ndarray:
         data = _Data.of(values[tile.padded], observed[tile.padded], mean)
@@ -99,16 +132,6 @@ def pixel_grams(observed: np.ndarray | csr_array, spectra: np.ndarray) -> np.nda
 def tile_side(rank: int) -> int:
     """The side of a tile whose Gram matrices take a few megabytes."""
     return 768 // rank
-
-
-def _principal_components(values: np.ndarray, sigma: float) -> SpectralModel:
-    height, width, bands = values.shape
-    _, variances, directions = np.linalg.svd(covariance(values.reshape(-1, bands)))
-    # Noise alone reaches the edge of the Marchenko-Pastur law.
-    rank = max(LEAST_RANK, int(np.sum(variances > (sigma * (1 + np.sqrt(bands / (height * width)))) ** 2)))
-    spectra = directions[:rank].astype(np.float32)
-    mean = values.mean(axis=(0, 1), dtype=np.float64).astype(np.float32)
-    return SpectralModel(mean, spectra, product(values, spectra.T) - spectra @ mean, np.full(bands, sigma, np.float32))
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,18 +168,18 @@ def _fit_spectra(data: _Data, rank: int, least_sigma: float, progress: Callback)
     noise = np.full(bands, max(least_sigma, NOISE_FLOORS[0]), np.float32)
     energies, counts = (data.values**2).sum(axis=0), data.observed.sum(axis=0).clip(1)
     for done, (floor, blur) in enumerate(zip(NOISE_FLOORS, BLURS, strict=True), 1):
-        spread = _improve_maps(data, spectra, noise, maps, steps=6)
+        covariances = _improve_maps(data, spectra, noise, maps, steps=6)
         flat = maps.reshape(-1, rank)
-        moments = data.observed.T @ (flat[:, :, None] * flat[:, None] + spread).reshape(len(flat), -1)
-        moments, pulls = moments.reshape(bands, rank, rank).astype(np.float64), data.values.T @ flat
+        moments = data.observed.T @ (flat[:, :, None] * flat[:, None] + covariances).reshape(len(flat), -1)
+        moments, cross_moments = moments.reshape(bands, rank, rank).astype(np.float64), data.values.T @ flat
         # The ridge settles a band of which the sample has too few values.
         blurred = gaussian_filter1d(moments, blur, axis=0) + floor**2 * np.eye(rank)
-        fitted = np.matvec(np.linalg.inv(blurred), gaussian_filter1d(pulls, blur, axis=0))
-        variances = (energies + np.vecdot(fitted, np.matvec(moments, fitted) - 2 * pulls)).clip(0) / counts
+        fitted = np.matvec(np.linalg.inv(blurred), gaussian_filter1d(cross_moments, blur, axis=0))
+        variances = (energies + np.vecdot(fitted, np.matvec(moments, fitted) - 2 * cross_moments)).clip(0) / counts
         variances += POOLED * (variances.mean() - variances)
-        noise = (OPTIMISM * np.sqrt(variances)).clip(max(least_sigma, floor)).astype(np.float32)
+        noise = (NOISE_CORRECTION * np.sqrt(variances)).clip(max(least_sigma, floor)).astype(np.float32)
         roughness = np.einsum("ijk,ijl->kl", maps, laplacian(maps), dtype=np.float64) / len(flat)
-        root = np.linalg.cholesky(roughness + NEIGHBOURS * spread.mean(axis=0, dtype=np.float64))
+        root = np.linalg.cholesky(roughness + NEIGHBOURS * covariances.mean(axis=0, dtype=np.float64))
         maps, spectra = maps @ np.linalg.inv(root).T.astype(np.float32), (fitted @ root).T.astype(np.float32)
         progress(Progress(done / ROUNDS, STAGE))
     return spectra, noise
@@ -165,7 +188,7 @@ def _fit_spectra(data: _Data, rank: int, least_sigma: float, progress: Callback)
 def _improve_maps(data: _Data, spectra: np.ndarray, noise: np.ndarray, maps: np.ndarray, steps: int) -> np.ndarray:
     """Move the maps towards their posterior mean. Returns each pixel's covariance given its neighbours."""
     grams = pixel_grams(data.observed, spectra / noise)
-    spread = ridge_inverse(grams.copy(), NEIGHBOURS)
+    covariances = ridge_inverse(grams.copy(), NEIGHBOURS)
 
     def times(matrices: np.ndarray, maps: np.ndarray) -> np.ndarray:
         return np.einsum("pij,pj->pi", matrices, maps.reshape(len(matrices), -1)).reshape(maps.shape)
@@ -174,5 +197,5 @@ def _improve_maps(data: _Data, spectra: np.ndarray, noise: np.ndarray, maps: np.
         return times(grams, maps) + laplacian(maps)
 
     residual = (data.values @ (spectra / noise**2).T).reshape(maps.shape) - apply(maps)
-    deque(conjugate_gradients(apply, maps, residual, steps, lambda part: times(spread, part)), 0)
-    return spread
+    deque(conjugate_gradients(apply, maps, residual, steps, lambda part: times(covariances, part)), 0)
+    return covariances

@@ -10,7 +10,7 @@ from patchcore.restore.preparation.bands import Bands
 from patchcore.restore.result import Dictionary
 from patchcore.sparse.pursuit import unit_atoms
 
-# If the range of all bands is this many times that of the widest, it tells of their offsets and not their contrast.
+# If the range of all bands is this many times that of the widest, it comes from their offsets, not their contrast.
 APART = 3.0
 
 
@@ -21,26 +21,26 @@ class Units:
     shifts: np.ndarray
     """(kept,): what is taken off each band before the scale applies. Zero unless the bands lie far apart."""
 
-    @staticmethod
-    def fitting(pixels: np.ndarray, observed: np.ndarray | None) -> tuple[Bands, Scale, np.ndarray]:
-        """The fields that suit an (H, W, C) image."""
+    @classmethod
+    def of(cls, pixels: np.ndarray, observed: np.ndarray | None) -> "Units":
+        """The units that suit an (H, W, C) image."""
         bands = Bands.of(pixels, observed)
         shifts = np.zeros(len(bands.kept))
         if not len(bands.kept):
-            return bands, Scale(0.0, 1.0), shifts
+            return cls(bands, Scale(0.0, 1.0), shifts)
         joint = Scale.of(bands.select(pixels), None if observed is None else bands.select(observed))
         if len(bands.kept) == 1:
-            return bands, joint, shifts
+            return cls(bands, joint, shifts)
         own = []
         for band in bands.kept:
             own.append(Scale.of(pixels[..., band], None if observed is None else observed[..., band]))
             if APART * own[-1].span > joint.span:
-                return bands, joint, shifts
-        return bands, Scale(0.0, max(scale.span for scale in own)), np.array([scale.low for scale in own])
+                return cls(bands, joint, shifts)
+        return cls(bands, Scale(0.0, max(scale.span for scale in own)), np.array([scale.low for scale in own]))
 
     @property
     def is_constant(self) -> bool:
-        """Whether every band is constant, so that there is no problem to pose."""
+        """Whether every band is constant, so that there is nothing to restore."""
         return not len(self.bands.kept)
 
     def to_unit(self, pixels: np.ndarray) -> np.ndarray:
@@ -49,17 +49,17 @@ class Units:
 
     def from_unit(self, unit: np.ndarray) -> np.ndarray:
         """The varying bands as the whole image, in float64."""
-        image = self.bands.spread(self.scale.from_unit(unit))
+        image = self.bands.expand(self.scale.from_unit(unit))
         image += self.bands.offset + self.shifts @ self.bands.mixing
         return image
 
-    def spread(self, unit: np.ndarray) -> np.ndarray:
+    def deviation(self, unit: np.ndarray) -> np.ndarray:
         """A standard deviation in the varying bands as one in the whole image."""
-        return np.multiply(self.bands.spread(unit), self.scale.span, dtype=np.float64)
+        return np.multiply(self.bands.expand(unit), self.scale.span, dtype=np.float64)
 
     def dictionary(self, dictionary: Dictionary) -> Dictionary:
         """A dictionary of the varying bands as one of all bands, with its trace in the image's units."""
-        atoms = self.bands.spread(dictionary.atoms.reshape(-1, *dictionary.patch_shape))
+        atoms = self.bands.expand(dictionary.atoms.reshape(-1, *dictionary.patch_shape))
         return replace(
             dictionary,
             atoms=unit_atoms(atoms.reshape(len(atoms), -1)),
@@ -72,7 +72,7 @@ class Units:
 
         def relay(report: Progress) -> object:
             preview, atoms = (
-                None if part is None else self.bands.spread(part) for part in (report.preview, report.atoms)
+                None if part is None else self.bands.expand(part) for part in (report.preview, report.atoms)
             )
             return progress(replace(report, preview=preview, atoms=atoms))
 

@@ -4,14 +4,14 @@ from typing import get_args
 
 import streamlit as st
 
-from patchcore.restore.result import Effort, Method
-from patchscope.recipes import METHOD_NAMES
+from patchcore.restore.methods import METHODS
+from patchcore.restore.result import Effort
 from patchscope.ui.components import inputs
 
 
-def choose_methods() -> list[Method]:
+def choose_methods() -> list[str]:
     help = "Gaussian groups measures best. BPFA also infers its own uncertainty."
-    return inputs.choices("methods", "Methods", METHOD_NAMES, "groups", help, format_func=METHOD_NAMES.get)
+    return inputs.choices("methods", "Methods", METHODS, "groups", help, format_func=METHODS.get)
 
 
 def choose_effort() -> Effort:

@@ -13,7 +13,7 @@ from patchcore.restore.degrade import add_noise, make_mask
 from patchcore.restore.methods.groups.estimator import estimate_image, estimate_patches
 from patchcore.restore.methods.groups.matching import BRIGHTNESS_IGNORED, find_groups
 from patchcore.restore.methods.groups.settings import Grouping, Shrinkage
-from patchcore.restore.preparation.linear_estimate import pose
+from patchcore.restore.preparation.linear_estimate import linear_estimate
 from patchcore.restore.quality import psnr
 
 GRAY = data.camera()[100:196, 200:296].astype(float)
@@ -107,8 +107,7 @@ def test_blind_inpainting_removes_noise_from_the_observed_pixels_too():
 @pytest.mark.parametrize("image", [GRAY[:45, :50], COLOUR[:32, :32]], ids=["gray", "colour"])
 def test_recovery_beats_the_linear_estimate(image):
     measurements = measure(image, 20)
-    problem = pose(measurements, "normal", 0, silent)
-    linear = problem.scale.from_unit(problem.start)[: len(image), : image.shape[1]]
+    linear = linear_estimate(measurements, silent)[: len(image), : image.shape[1]]
     assert psnr(image, recover(measurements).image, 255) > psnr(image, linear, 255) + 1
 
 

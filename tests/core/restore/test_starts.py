@@ -5,10 +5,10 @@ from skimage import data
 from skimage.restoration import inpaint_biharmonic
 
 from patchcore.numerics.tiles import tiles
+from patchcore.progress import silent
 from patchcore.restore.degrade import add_noise, make_mask
 from patchcore.restore.preparation.fill import smooth_fill
-from patchcore.restore.preparation.spectral import spectral_model
-from patchcore.restore.problem import Problem
+from patchcore.restore.preparation.spectral import fit_masked_cube, principal_components
 from patchcore.restore.quality import psnr
 
 RNG = np.random.default_rng(0)
@@ -32,13 +32,13 @@ def test_one_observed_pixel_fills_the_image():
 def test_a_low_rank_cube_is_found_from_a_tenth_of_its_values(sample_entries, monkeypatch):
     monkeypatch.setattr("patchcore.restore.preparation.spectral.SAMPLE_ENTRIES", sample_entries)
     observed = make_mask(CUBE.shape, "values", 0.1)
-    model = spectral_model(Problem(CUBE * observed, observed, 0.0, False, "normal", 0))
+    model = fit_masked_cube(CUBE * observed, observed, 0.0, silent)
     assert (model.cube(model.maps) - CUBE).std() < 0.15 * CUBE.std()
     np.testing.assert_allclose(model.spectra @ model.spectra.T, np.eye(len(model.spectra)), atol=1e-5)
 
 
 def test_a_complete_cube_keeps_its_signal_and_loses_most_noise():
-    model = spectral_model(Problem(add_noise(CUBE, 0.1).astype(np.float32), None, 0.1, False, "normal", 0))
+    model = principal_components(add_noise(CUBE, 0.1).astype(np.float32), 0.1)
     assert (model.cube(model.maps) - CUBE).std() < 0.055
 
 

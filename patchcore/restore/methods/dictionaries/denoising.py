@@ -7,9 +7,9 @@ from patchcore.progress import Callback, portion
 from patchcore.restore.methods.dictionaries.overlap import average_patches, without_preview
 from patchcore.restore.methods.dictionaries.scene import Scene
 from patchcore.restore.methods.dictionaries.training import JOINT_COMPONENTS, N_ATOMS, Display, train
-from patchcore.restore.preparation.spectral import spectral_model
+from patchcore.restore.preparation.spectral import principal_components
 from patchcore.restore.problem import Estimate, Problem
-from patchcore.restore.result import Effort, Method
+from patchcore.restore.result import Effort
 from patchcore.sparse.dct import overcomplete_dct
 from patchcore.sparse.learners import Noise, Pursuit
 
@@ -25,10 +25,10 @@ CUBE_PATCH = 4
 LEARNING_PIXELS = 400**2
 
 
-def denoise(problem: Problem, method: Method, progress: Callback) -> Estimate:
+def denoise(method: str, problem: Problem, progress: Callback) -> Estimate:
     """Restore a complete image, whose noise level is above 0."""
     rng, effort = np.random.default_rng(problem.seed), problem.effort
-    scene, display = noisy_scene(problem, None, portion(progress, 0, 0.02))
+    scene, display = noisy_scene(problem, None)
     learned = 0.02 + 0.9 * LEARNING_PIXELS / (LEARNING_PIXELS + np.prod(scene.corners))
     start = Noise(problem.sigma, inferred=problem.blind)
     learner = train(scene, method, start, N_ATOMS, effort, display, rng, portion(progress, 0.02, learned))
@@ -46,9 +46,9 @@ def denoise(problem: Problem, method: Method, progress: Callback) -> Estimate:
     return Estimate(display.image(image), sigma, display.spread(variance), display.dictionary(learner))
 
 
-def noisy_scene(problem: Problem, size: int | None, progress: Callback) -> tuple[Scene, Display]:
+def noisy_scene(problem: Problem, size: int | None) -> tuple[Scene, Display]:
     """The image itself, or a cube's strongest principal components. No size means the one that suits it."""
-    spectral = spectral_model(problem, progress) if problem.is_cube else None
+    spectral = principal_components(problem.values, problem.sigma) if problem.is_cube else None
     image = problem.values if spectral is None else np.ascontiguousarray(spectral.maps[..., :JOINT_COMPONENTS])
     bands = image.shape[2]
     scene = Scene(image, size or (PATCH if bands == 1 else COLOUR_PATCH if bands <= COLOUR_BANDS else CUBE_PATCH))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from patchcore.numerics.tiles import Tile, map_tiles, tiles
+from patchcore.numerics.tiles import Tile, map_tiles, tiles, weighted_mean
 from patchcore.patches.grid import fold_at
 from patchcore.progress import Callback, Progress
 from patchcore.restore.methods.dictionaries.scene import Scene
@@ -57,19 +57,14 @@ def average_patches(
         covered = tuple(slice(span.start, span.stop + scene.size - 1) for span in tile.core)
         for total, piece in zip(sums, pieces, strict=True):
             total[covered] += piece
-        image[covered] = scene.image[covered] + _mean(sums[1][covered], sums[0][covered])
-    weight, change, *squares = sums
-    return image, np.maximum(_mean(squares[0], weight) - _mean(change, weight) ** 2, 0) if squares else None
+        image[covered] = scene.image[covered] + weighted_mean(sums[1][covered].copy(), sums[0][covered], 0)
+    change, *squares = (weighted_mean(total, sums[0], 0) for total in sums[1:])
+    return image, np.maximum(squares[0] - change**2, 0) if squares else None
 
 
 def without_preview(progress: Callback) -> Callback:
     """The callback for a scene that is not the picture itself."""
     return lambda report: progress(replace(report, preview=None))
-
-
-def _mean(total: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """0 where no patch was wanted."""
-    return total / np.maximum(weight, np.finfo(np.float32).tiny)
 
 
 def _on_grid(length: int, stride: int, rng: np.random.Generator) -> np.ndarray:

@@ -1,10 +1,6 @@
-"""Inpainting and sensing share one loop: learn, code and average, while σ falls.
+"""A dictionary as the solver's denoiser: each round learns from the image so far, codes it and averages."""
 
-A chain that starts at a low σ sticks near its start. From a high σ it takes in the coarse structure first.
-"""
-
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,9 +8,11 @@ from patchcore.progress import Callback, Progress, portion
 from patchcore.restore.methods.dictionaries.overlap import STAGE, average_patches, without_preview
 from patchcore.restore.methods.dictionaries.scene import Scene
 from patchcore.restore.methods.dictionaries.training import Display
+from patchcore.restore.problem import Estimate
+from patchcore.restore.solver import Schedule
 from patchcore.sparse.learners import Noise, Pursuit
 
-# The scene improves with each round, so older evidence fades fast.
+# The image improves with each round, so the statistics of earlier rounds keep only this share.
 MEMORY = 0.3
 
 
@@ -27,30 +25,38 @@ class Plan:
     """The stride between patches, and BPFA's samples of each."""
     last_grid: tuple[int, int]
 
-    def schedule(self, first: Noise, last: Noise) -> list[Noise]:
-        sigmas = np.geomspace(first.sigma, last.sigma, self.rounds)
-        temperings = np.geomspace(first.tempering, last.tempering, self.rounds)
-        return [Noise(*pair) for pair in zip(sigmas.tolist(), temperings.tolist(), strict=True)]
 
+@dataclass(eq=False)
+class LearningDenoiser:
+    """Its `scene` says how far each value can be trusted, and how many bands are coded."""
 
-def run_rounds(
-    start: np.ndarray,
-    scene_of: Callable[[np.ndarray, Callback], Scene],
-    learner: Pursuit,
-    plan: Plan,
-    noises: tuple[Noise, Noise],
-    display: Display,
-    rng: np.random.Generator,
-    progress: Callback,
-) -> tuple[np.ndarray, np.ndarray | None]:
-    """The last round's image and variance. `scene_of` joins an estimate with what was observed."""
-    estimate, variance = start, None
-    for done, noise in enumerate(plan.schedule(*noises), 1):
-        step = portion(progress, (done - 1) / plan.rounds, done / plan.rounds)
-        scene = scene_of(estimate, portion(step, 0, 0.1))
-        learner.learn(scene.sample(plan.partition, rng), noise, MEMORY, rng)
-        coding = without_preview(portion(step, 0.1, 1))
-        grid = plan.last_grid if done == plan.rounds else plan.grid
-        estimate, variance = average_patches(scene, learner, noise, grid, rng, coding)
-        step(Progress(1, STAGE, display.image(estimate), display.atoms(learner)))
-    return estimate, variance
+    scene: Scene
+    learner: Pursuit
+    plan: Plan
+    noises: tuple[Noise, Noise]
+    """Those of the first round and of the last."""
+    display: Display
+    rng: np.random.Generator
+    uncoded: tuple[np.ndarray, ...] = ()
+    """A cube's faint maps, which follow the coded ones."""
+    rounds_done: int = 0
+    variance: np.ndarray | None = None
+
+    def schedule(self, dual_decay: float = 0.0) -> Schedule:
+        sigmas = np.geomspace(self.noises[0].sigma, self.noises[1].sigma, self.plan.rounds).tolist()
+        return Schedule(sigmas, relaxation=1, dual_decay=dual_decay, averaged=1)
+
+    def __call__(self, noisy: np.ndarray, sigma: float, progress: Callback) -> np.ndarray:
+        temperings = np.geomspace(self.noises[0].tempering, self.noises[1].tempering, self.plan.rounds)
+        noise = Noise(sigma, float(temperings[self.rounds_done]))
+        scene = replace(self.scene, image=np.ascontiguousarray(noisy[..., : self.scene.image.shape[2]]))
+        self.learner.learn(scene.sample(self.plan.partition, self.rng), noise, MEMORY, self.rng)
+        self.rounds_done += 1
+        grid = self.plan.last_grid if self.rounds_done == self.plan.rounds else self.plan.grid
+        coding = without_preview(portion(progress, 0.1, 1))
+        estimate, self.variance = average_patches(scene, self.learner, noise, grid, self.rng, coding)
+        progress(Progress(1, STAGE, atoms=self.display.atoms(self.learner)))
+        return np.dstack([estimate, *self.uncoded])
+
+    def estimate(self, image: np.ndarray, sigma: float) -> Estimate:
+        return Estimate(image, sigma, self.display.spread(self.variance), self.display.dictionary(self.learner))

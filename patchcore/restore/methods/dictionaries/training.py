@@ -7,7 +7,7 @@ import numpy as np
 from patchcore.progress import Callback, Progress, portion
 from patchcore.restore.methods.dictionaries.scene import Scene
 from patchcore.restore.preparation.spectral import SpectralModel
-from patchcore.restore.result import Dictionary, Effort, Method
+from patchcore.restore.result import Dictionary, Effort
 from patchcore.sparse.dct import overcomplete_dct
 from patchcore.sparse.learners import BetaProcess, Noise, Pursuit
 from patchcore.sparse.updates import ksvd, mod
@@ -17,7 +17,7 @@ N_ATOMS = 256
 JOINT_COMPONENTS = 8
 # Patches in one partition: dozens for each atom, whatever the size of the image.
 PARTITION = 16_000
-# The share of the evidence that a partition hands on. Codes drawn under earlier, worse atoms fade out.
+# The share of the sufficient statistics that a partition hands on. Codes drawn under earlier, worse atoms fade out.
 MEMORY = 0.8
 SWEEPS_PER_PARTITION = 2
 # Steps of MOD or K-SVD, and partitions for BPFA.
@@ -64,7 +64,7 @@ class Display:
         )
 
 
-def new_learner(method: Method, atoms: np.ndarray, sweeps: int, *, fixed_atoms: bool = False) -> Pursuit:
+def new_learner(method: str, atoms: np.ndarray, sweeps: int, *, fixed_atoms: bool = False) -> Pursuit:
     if method == "bpfa":
         return BetaProcess(atoms, sweeps, fixed_atoms=fixed_atoms)
     return Pursuit(atoms, None if fixed_atoms else {"ksvd": ksvd, "mod": mod, "dct": None}[method])
@@ -72,7 +72,7 @@ def new_learner(method: Method, atoms: np.ndarray, sweeps: int, *, fixed_atoms: 
 
 def train(
     scene: Scene,
-    method: Method,
+    method: str,
     noise: Noise,
     n_atoms: int,
     effort: Effort,

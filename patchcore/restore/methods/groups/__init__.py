@@ -1,5 +1,5 @@
 """Restoration by Gaussian groups: gather similar patches, fit their Gaussian, estimate each from it."""
 
-from patchcore.restore.methods.groups.tasks import denoise, inpaint, recover
+from patchcore.restore.methods.groups.tasks import denoise, reconstruct
 
-__all__ = ["denoise", "inpaint", "recover"]
+__all__ = ["denoise", "reconstruct"]

@@ -9,6 +9,7 @@ from scipy.ndimage import convolve1d
 from patchcore.numerics.linalg import diagonals, ridge_inverse
 from patchcore.numerics.products import product
 from patchcore.numerics.threads import ordered_map
+from patchcore.numerics.tiles import weighted_mean
 from patchcore.patches.grid import fold_at, patch_table
 from patchcore.progress import Callback, Progress
 from patchcore.restore.methods.groups.matching import Groups
@@ -50,10 +51,7 @@ def estimate_image(
     for done, ((groups, bands), sums) in enumerate(zip(jobs, ordered_map(work, jobs), strict=True), 1):
         total[groups.window][..., bands] += sums
         progress(Progress(done / len(jobs), STAGE))
-    weights = _coverage(noisy.shape[:2], found, taper)[..., None]
-    np.divide(total, weights, out=total, where=weights > 0)
-    np.copyto(total, noisy, where=weights == 0)
-    return total
+    return weighted_mean(total, _coverage(noisy.shape[:2], found, taper)[..., None], noisy)
 
 
 def estimate_patches(
@@ -116,7 +114,7 @@ def _gain(scatter: np.ndarray, noise: float, shrinkage: Shrinkage) -> np.ndarray
     the eigenvalues, at a small part of the cost of computing them.
     """
     energy = diagonals(scatter).sum(axis=1, keepdims=True)
-    ridge = float(shrinkage.strength * noise) + shrinkage.doubt * energy
+    ridge = float(shrinkage.strength * noise) + shrinkage.relative_ridge * energy
     scatter /= ridge[..., None]
     loss = ridge_inverse(scatter, 1)  # I − W, which the same polynomial steepens
     for _ in range(shrinkage.steepenings):

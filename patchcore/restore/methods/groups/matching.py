@@ -107,7 +107,7 @@ def _match(
     members = min(grouping.members, int(at_a_corner))
     nearest = np.zeros((*used.shape[:2], CELL**2, members), np.intp)
     for row in np.flatnonzero(used.any(axis=(1, 2, 3))):
-        # One product for each line of a window: small enough that BLAS starts no threads to fight ours.
+        # One product for each line of a window: small enough that BLAS starts no threads.
         scores = distance_scores(queries[row], candidates[row], norms[row])
         nearest[row] = smallest(scores.swapaxes(1, 2).reshape(len(scores), CELL**2, -1), members)
     width, area = guide[window].shape[1], guide[window].size
@@ -141,6 +141,6 @@ def _features(
     inside = features[down.before :, across.before :][:height, :width]
     brightness = uniform_filter(centred, size, origin=-(size // 2))[:height, :width, None]
     np.subtract(patches, BRIGHTNESS_IGNORED * brightness, out=inside[..., :values])
-    pull = grouping.nearness * sigma * values**0.5
-    inside[..., -2], inside[..., -1] = pull * np.arange(height)[:, None], pull * np.arange(width)
+    per_pixel = grouping.nearness * sigma * values**0.5
+    inside[..., -2], inside[..., -1] = per_pixel * np.arange(height)[:, None], per_pixel * np.arange(width)
     return features

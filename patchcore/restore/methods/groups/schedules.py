@@ -1,6 +1,6 @@
 """The passes that each task takes, at each effort.
 
-The figures were found by coordinate search for PSNR against time, on crops of the benchmark images.
+The figures come from a coordinate search for PSNR against time: see benchmarks/tune_schedules.py.
 """
 
 from dataclasses import dataclass, replace
@@ -16,8 +16,8 @@ from patchcore.restore.result import Effort
 # Noise levels, as shares of the range, between which the settings of denoising move.
 LIGHT_AND_HEAVY = (0.05, 0.13)
 STEPS = {"fast": 0.5, "normal": 1.0, "best": 2.0}
-# A mask takes the character of its wide holes, or its empty pixels, once they are this share of what is missing.
-TELLING_SHARE = 0.2
+# Wide holes, or empty pixels, decide the schedule once they are this share of what is missing.
+DOMINANT_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,10 @@ def _chain(problem: Problem, growth: int, feedbacks: tuple[float, ...], stride: 
     else:  # the last pass joins bands, so its patches have more values, and its groups need more members
         sizes, members, together, feedback = (6, 5, 4) if problem.is_cube else (8, 7, 5), 96, COLOUR_BANDS, 0.8
         mean_noise, nearness = 4.0, 0.017
-    first = Pass(grouping(sizes[0], 24, 1, 0.017), Shrinkage(by_noise(1, 1.2), 3, mean_noise=mean_noise))
-    middle = [
-        Pass(grouping(sizes[1] + (share > feedbacks[-1]), 48, 0, 0.01), Shrinkage(1.35, 3, 1, 0, mean_noise), share)
-        for share in feedbacks
-    ]
-    wiener = Shrinkage(by_noise(0.85, 0.7), 0, together, mean_noise=mean_noise)
+    first = Pass(grouping(sizes[0], 24, 1, 0.017), Shrinkage(by_noise(1, 1.2), steepenings=3, mean_noise=mean_noise))
+    steep = Shrinkage(1.35, steepenings=3, mean_noise=mean_noise)
+    middle = [Pass(grouping(sizes[1] + (share > feedbacks[-1]), 48, 0, 0.01), steep, share) for share in feedbacks]
+    wiener = Shrinkage(by_noise(0.85, 0.7), steepenings=0, bands_together=together, mean_noise=mean_noise)
     return [first, *middle, Pass(grouping(sizes[2], members, 0, nearness), wiener, feedback, piloted=True)]
 
 
@@ -92,27 +90,55 @@ class Annealing:
 
 
 # Large patches in small groups find the structure; small patches in large groups then refine it.
-GRAY = Annealing(24, (0.4, 0.01), (14, 5), (24, 64), 10, Shrinkage(doubt=0.001))
-COLOUR = Annealing(20, (0.35, 0.01), (10, 4), (24, 64), 8, Shrinkage(bands_together=3, doubt=0.004), 16, 0.017)
-CUBE = Annealing(8, (0.07, 0.005), (3, 4), (64, 48), 3, Shrinkage(bands_together=12, doubt=0.001), 12)
-SENSED = Annealing(32, (0.4, 0.02), (7, 4), (12, 48), 8, Shrinkage(doubt=0.001), 22, 0.03, steps_per_grouping=1)
+GRAY = Annealing(
+    steps=24, levels=(0.4, 0.01), sizes=(14, 5), members=(24, 64), stride=10, shrinkage=Shrinkage(relative_ridge=0.001)
+)
+COLOUR = replace(
+    GRAY,
+    steps=20,
+    levels=(0.35, 0.01),
+    sizes=(10, 4),
+    stride=8,
+    nearness=0.017,
+    shrinkage=Shrinkage(bands_together=3, relative_ridge=0.004),
+)
+CUBE = Annealing(
+    steps=8,
+    levels=(0.07, 0.005),
+    sizes=(3, 4),
+    members=(64, 48),
+    stride=3,
+    reach=12,
+    shrinkage=Shrinkage(bands_together=12, relative_ridge=0.001),
+)
+SENSED = replace(
+    GRAY,
+    steps=32,
+    levels=(0.4, 0.02),
+    sizes=(7, 4),
+    members=(12, 48),
+    stride=8,
+    reach=22,
+    nearness=0.03,
+    steps_per_grouping=1,
+)
+SENSED_COLOUR = replace(COLOUR, steps=24, steps_per_grouping=1)
 
 
-def inpainting(problem: Problem, observed: np.ndarray) -> Annealing:
+def annealing(problem: Problem) -> Annealing:
+    observed = problem.observed
+    if observed is None:
+        return (SENSED if problem.values.shape[2] == 1 else SENSED_COLOUR).at(problem.effort)
     bands, empty = observed.shape[2], ~observed.any(axis=2)
-    telling = TELLING_SHARE * (observed.size - np.count_nonzero(observed)) / bands
+    dominant = DOMINANT_SHARE * (observed.size - np.count_nonzero(observed)) / bands
     plan = CUBE if problem.is_cube else COLOUR if bands > 1 else GRAY
-    if np.count_nonzero(minimum_filter(empty, PATCH - 1)) > telling:
+    if np.count_nonzero(minimum_filter(empty, PATCH - 1)) > dominant:
         # A patch must reach from the middle of a hole to its rim. With many bands it would outgrow a tile's memory.
         plan = replace(plan, shrinkage=replace(plan.shrinkage, bands_together=COLOUR_BANDS))
         sizes = (20, plan.sizes[1] + 3)
         plan = replace(plan, steps=20, levels=(0.5, 0.02), sizes=sizes, members=(24, 32), stride=10, reach=16)
-    elif problem.is_cube and np.count_nonzero(empty) > telling:
+    elif problem.is_cube and np.count_nonzero(empty) > dominant:
         plan = replace(plan, steps=12, levels=(0.25, 0.005), sizes=(6, 3), members=(24, 48), stride=6)
     # Assuming much less noise than the data have would only fit that noise. A cube's maps average it away.
     last = max(plan.levels[1], problem.sigma * (0.1 if problem.is_cube else 0.5))
     return replace(plan, levels=(max(plan.levels[0], 2 * last), last)).at(problem.effort)
-
-
-def sensing(bands: int, effort: Effort) -> Annealing:
-    return (SENSED if bands == 1 else replace(COLOUR, steps=24, steps_per_grouping=1)).at(effort)

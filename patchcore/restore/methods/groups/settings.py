@@ -33,7 +33,7 @@ class Shrinkage:
     """0 is the Wiener filter. More come closer to keeping each principal component whole or not at all."""
     bands_together: int = 1
     """The bands that share one Gaussian. All bands share the groups."""
-    doubt: float = 0.0
-    """The share of a group's energy that counts as noise, since a guess errs most where there is contrast."""
+    relative_ridge: float = 0.0
+    """The share of a group's energy that counts as noise, since errors are largest where there is contrast."""
     mean_noise: float = 1.0
     """A factor on σ² / members, the noise of a group's mean. Members overlap, so their noise is shared."""
