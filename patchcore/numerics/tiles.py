@@ -25,11 +25,8 @@ class Tile:
     @property
     def inner(self) -> Window:
         """Where the core lies within the padded window."""
-        rows, columns = (
-            slice(core.start - padded.start, core.stop - padded.start)
-            for core, padded in zip(self.core, self.padded, strict=True)
-        )
-        return rows, columns
+        (rows, columns), top, left = self.core, self.padded[0].start, self.padded[1].start
+        return np.s_[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
 
 
 def tiles(shape: tuple[int, ...], side: int, margin: int = 0) -> list[Tile]:

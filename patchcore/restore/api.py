@@ -38,11 +38,40 @@ def denoise(
     effort: Effort = "normal",
     progress: Callback = silent,
 ) -> Restoration:
-    """Remove white Gaussian noise from an (H, W) or (H, W, C) image.
+    """Remove white Gaussian noise from an image.
 
-    `sigma` is the noise's standard deviation in the image's units; None estimates it. Values that are NaN
-    or not `observed` are never read, and are filled in.
+    Parameters
+    ----------
+    noisy : (H, W) or (H, W, C) array_like
+        Of any real type.
+    method : {"groups", "bpfa", "ksvd", "mod", "dct"}, optional
+        Gaussian groups, the default, measure best. The others code patches over a dictionary.
+    sigma : float, optional
+        The noise's standard deviation, in the image's units. By default it is estimated.
+    seed : int
+        The same seed gives the same result.
+    observed : (H, W) or (H, W, C) array_like, optional
+        True where a value is known. Other values, and NaN, are never read. They are filled in.
+    effort : {"normal", "fast", "best"}
+        How much time is spent. "fast" takes about half, and "best" several times as much.
+    progress : callable, optional
+        Is given a `Progress` now and then. An exception raised in it cancels the call.
 
+    Returns
+    -------
+    Restoration
+        Its `image` holds floats, in the input's shape and units.
+
+    References
+    ----------
+    M. Lebrun, A. Buades and J.-M. Morel, "A Nonlocal Bayesian Image Denoising Algorithm", SIAM Journal on Imaging
+    Sciences, 2013.
+
+    M. Zhou, H. Chen, J. Paisley, L. Ren, G. Sapiro and L. Carin, "Non-Parametric Bayesian Dictionary Learning for
+    Sparse Image Representations", NIPS, 2009.
+
+    Examples
+    --------
     >>> noisy = np.random.default_rng(0).normal(100, 10, (64, 64))
     >>> result = denoise(noisy)
     >>> round(result.sigma), bool(result.image.std() < 2)
@@ -61,11 +90,40 @@ def inpaint(
     effort: Effort = "normal",
     progress: Callback = silent,
 ) -> Restoration:
-    """Fill in the values that are NaN, or zero in `observed`, which is (H, W) or of the image's shape.
+    """Fill in the missing values of an image.
 
-    With `sigma=0` the observed values come back exactly; with more they are denoised too. None estimates
-    the noise, and counts a photograph's own grain as none.
+    Parameters
+    ----------
+    damaged : (H, W) or (H, W, C) array_like
+        Of any real type.
+    observed : (H, W) or (H, W, C) array_like, optional
+        True where a value is known. Other values, and NaN, are never read.
+    method : {"groups", "bpfa", "ksvd", "mod", "dct"}, optional
+        Gaussian groups, the default, measure best. The others code patches over a dictionary.
+    seed : int
+        The same seed gives the same result.
+    sigma : float, optional
+        At 0 the observed values come back exactly, and above it they are denoised too. By default it is estimated.
+    effort : {"normal", "fast", "best"}
+        How much time is spent. "fast" takes about half, and "best" several times as much.
+    progress : callable, optional
+        Is given a `Progress` now and then. An exception raised in it cancels the call.
 
+    Returns
+    -------
+    Restoration
+        Its `image` holds floats, in the input's shape and units.
+
+    References
+    ----------
+    S. Venkatakrishnan, C. Bouman and B. Wohlberg, "Plug-and-Play Priors for Model Based Reconstruction",
+    GlobalSIP, 2013.
+
+    M. Zhou, H. Chen, J. Paisley, L. Ren, G. Sapiro and L. Carin, "Non-Parametric Bayesian Dictionary Learning for
+    Sparse Image Representations", NIPS, 2009.
+
+    Examples
+    --------
     >>> ramp = np.tile(np.arange(16.0), (16, 1))
     >>> ramp[8, 8] = np.nan
     >>> round(inpaint(ramp).image[8, 8])
@@ -83,9 +141,36 @@ def recover(
     effort: Effort = "normal",
     progress: Callback = silent,
 ) -> Restoration:
-    """Recover an image from what `measure` recorded.
+    """Recover an image from projections of its blocks.
 
-    `dictionary` is (K, 64) or (K, 64·C) atoms, "dct", or None to learn from the measurements themselves.
+    Parameters
+    ----------
+    measurements : Measurements
+        What `measure` recorded.
+    method : {"groups", "bpfa", "ksvd", "mod", "dct"}, optional
+        Gaussian groups, the default, measure best. The others code patches over a dictionary.
+        With a `dictionary` the default is "bpfa".
+    seed : int
+        The same seed gives the same result.
+    dictionary : (K, 64) or (K, 64·C) array_like or "dct", optional
+        One atom in each row. By default a method that needs atoms learns them from the measurements.
+    effort : {"normal", "fast", "best"}
+        How much time is spent. "fast" takes about half, and "best" several times as much.
+    progress : callable, optional
+        Is given a `Progress` now and then. An exception raised in it cancels the call.
+
+    Returns
+    -------
+    Restoration
+        Its `image` holds floats, in the input's shape and units.
+
+    References
+    ----------
+    S. Venkatakrishnan, C. Bouman and B. Wohlberg, "Plug-and-Play Priors for Model Based Reconstruction",
+    GlobalSIP, 2013.
+
+    M. Zhou, H. Chen, J. Paisley, L. Ren, G. Sapiro and L. Carin, "Non-Parametric Bayesian Dictionary Learning for
+    Sparse Image Representations", NIPS, 2009.
     """
     if not isinstance(measurements, Measurements):
         raise InputError("These are not measurements. Give what measure(image) returns.")
@@ -104,10 +189,8 @@ def recover(
 
 
 def _chosen(method: str | None, default: str = DEFAULT_METHOD) -> str:
-    if method is None:
-        return default
-    require_choice("method", method, METHODS)
-    return method
+    require_choice("method", default if method is None else method, METHODS)
+    return method or default
 
 
 def _restore(

@@ -23,9 +23,21 @@ LINE_HEIGHT = GLYPH_HEIGHT + 2
 
 
 def add_noise(image: ArrayLike, sigma: float, seed: int = 0) -> np.ndarray:
-    """Add white Gaussian noise of standard deviation `sigma`, in the image's units, without clipping.
+    """Add white Gaussian noise, without clipping.
 
-    Missing values come back as NaN.
+    Parameters
+    ----------
+    image : (H, W) or (H, W, C) array_like
+        Of any real type.
+    sigma : float
+        The standard deviation, in the image's units.
+    seed : int
+        The same seed gives the same result.
+
+    Returns
+    -------
+    ndarray
+        float64, of the image's shape. Missing values are NaN.
     """
     pixels, observed = as_image(image)
     require_noise_level(sigma)
@@ -49,10 +61,26 @@ def require_shape(shape: object) -> None:
 
 
 def make_mask(shape: tuple[int, ...], kind: MaskKind, observed_share: float, seed: int = 0) -> np.ndarray:
-    """A bool array of `shape`, True where observed. Only "values" differs from band to band.
+    """Draw a pattern of missing values.
 
-    The share is met to the nearest pixel, value, line or block, and roughly for text.
+    Parameters
+    ----------
+    shape : (H, W) or (H, W, C)
+        The image's shape.
+    kind : {"pixels", "values", "lines", "text", "blocks"}
+        Only "values" differs from band to band.
+    observed_share : float
+        Met to the nearest pixel, value, line or block, and roughly for text.
+    seed : int
+        The same seed gives the same result.
 
+    Returns
+    -------
+    ndarray of bool
+        True where a value is observed.
+
+    Examples
+    --------
     >>> float(make_mask((10, 10), "lines", 0.3).mean())
     0.3
     """

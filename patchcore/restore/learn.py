@@ -60,11 +60,43 @@ def learn_dictionary(
     effort: Effort = "normal",
     progress: Callback = silent,
 ) -> Dictionary:
-    """Learn `n_atoms` atoms from an image's patches. Values that are NaN or not `observed` are never read.
+    """Learn atoms of which an image's patches are sparse sums.
 
-    Detail below `sigma`, in the image's units, is left uncoded. None estimates the noise, as at least a
-    photograph's grain, and BPFA goes on to infer it.
+    Parameters
+    ----------
+    image : (H, W) or (H, W, C) array_like
+        Of any real type.
+    method : {"bpfa", "ksvd", "mod", "dct"}
+        BPFA infers how many of the atoms it needs. The DCT is fixed: only its use is measured.
+    sigma : float, optional
+        Detail below it, in the image's units, is left uncoded. By default it is the estimated noise, and at least
+        a photograph's grain.
+    seed : int
+        The same seed gives the same result.
+    observed : (H, W) or (H, W, C) array_like, optional
+        True where a value is known. Other values, and NaN, are never read.
+    n_atoms, patch_size : int
+        The number of atoms, and the side of each.
+    effort : {"normal", "fast", "best"}
+        How much time is spent. "fast" takes about half, and "best" several times as much.
+    progress : callable, optional
+        Is given a `Progress` now and then. An exception raised in it cancels the call.
 
+    Returns
+    -------
+    Dictionary
+
+    References
+    ----------
+    M. Zhou, H. Chen, J. Paisley, L. Ren, G. Sapiro and L. Carin, "Non-Parametric Bayesian Dictionary Learning for
+    Sparse Image Representations", NIPS, 2009.
+
+    M. Aharon, M. Elad and A. Bruckstein, "K-SVD", IEEE Transactions on Signal Processing, 2006.
+
+    K. Engan, S. O. Aase and J. H. Husøy, "Method of Optimal Directions for Frame Design", ICASSP, 1999.
+
+    Examples
+    --------
     >>> stripes = np.tile([0.0, 0.0, 1.0, 1.0], (32, 8))
     >>> learn_dictionary(stripes, "ksvd", n_atoms=16, patch_size=4).atoms.shape
     (16, 16)
@@ -81,7 +113,7 @@ def learn_dictionary(
         scene, display = noisy_scene(problem, patch_size)
     elif problem.is_cube:
         cube = MaskedCube.of(problem, patch_size, portion(report, 0, 0.1))
-        scene, display = cube.first_scene(portion(report, 0.1, 0.1)), cube.display
+        scene, display = cube.first_scene(portion(report, 0.1, 0.1)), Display(cube.smooth.patch_shape, cube.model)
     else:
         scene = masked_scene(problem, patch_size, portion(report, 0, 0.1))
         display = Display(scene.patch_shape)
@@ -93,7 +125,28 @@ def learn_dictionary(
 
 
 def atom_map(image: ArrayLike, dictionary: Dictionary, atom: int, observed: ArrayLike | None = None) -> np.ndarray:
-    """The size of an atom's coefficient, in the image's units, on an even grid of patches over the image."""
+    """Find where an image uses one atom.
+
+    Parameters
+    ----------
+    image : (H, W) or (H, W, C) array_like
+        Of any real type.
+    dictionary : Dictionary
+        Learned on an image with the same bands.
+    atom : int
+        A row of the dictionary.
+    observed : (H, W) or (H, W, C) array_like, optional
+        True where a value is known. Other values, and NaN, are never read.
+
+    Returns
+    -------
+    (rows, columns) ndarray
+        The size of the atom's coefficient, in the image's units, on an even grid of patches.
+
+    References
+    ----------
+    Y. C. Pati, R. Rezaiifar and P. S. Krishnaprasad, "Orthogonal Matching Pursuit", Asilomar Conference, 1993.
+    """
     pixels, known = _fitting(image, observed, dictionary)
     require_whole("atom", atom, 0, len(dictionary.atoms) - 1)
     size, (height, width) = dictionary.patch_shape[0], pixels.shape[:2]
@@ -109,7 +162,28 @@ def atom_map(image: ArrayLike, dictionary: Dictionary, atom: int, observed: Arra
 def decompose(
     image: ArrayLike, dictionary: Dictionary, at: tuple[int, int], observed: ArrayLike | None = None
 ) -> Decomposition:
-    """The patch around the point `at` = (x, y) as a sum of atoms. At a border the patch moves inwards."""
+    """Write one patch as a sum of atoms.
+
+    Parameters
+    ----------
+    image : (H, W) or (H, W, C) array_like
+        Of any real type.
+    dictionary : Dictionary
+        Learned on an image with the same bands.
+    at : (int, int)
+        The patch's centre, as (x, y). At a border the patch moves inwards.
+    observed : (H, W) or (H, W, C) array_like, optional
+        True where a value is known. Other values, and NaN, are never read.
+
+    Returns
+    -------
+    Decomposition
+        The `patch`, its `atoms` and `coefficients`, and their `partial_sums`.
+
+    References
+    ----------
+    Y. C. Pati, R. Rezaiifar and P. S. Krishnaprasad, "Orthogonal Matching Pursuit", Asilomar Conference, 1993.
+    """
     pixels, known = _fitting(image, observed, dictionary)
     if np.shape(at) != (2,):
         raise InputError(f"at cannot be {at!r}. Give a point as (x, y).")

@@ -17,8 +17,22 @@ SSIM_WINDOW, SSIM_K1, SSIM_K2 = 7, 0.01, 0.03
 
 
 def psnr(truth: ArrayLike, estimate: ArrayLike, peak: float) -> float:
-    """10 log₁₀(peak² / mean squared error) in dB; infinite for equal images. Nothing is clipped.
+    """The peak signal-to-noise ratio. Nothing is clipped.
 
+    Parameters
+    ----------
+    truth, estimate : (H, W) or (H, W, C) array_like
+        Of one shape. Places where the truth is NaN do not count.
+    peak : float
+        The range of the image's values, such as 255.
+
+    Returns
+    -------
+    float
+        10 log₁₀(peak² / mean squared error), in dB; infinite for equal images.
+
+    Examples
+    --------
     >>> psnr([[0, 0]], [[1, 1]], peak=10)
     20.0
     """
@@ -27,20 +41,59 @@ def psnr(truth: ArrayLike, estimate: ArrayLike, peak: float) -> float:
 
 
 def band_psnr(truth: ArrayLike, estimate: ArrayLike, peak: float) -> np.ndarray:
-    """The PSNR of each band, against one peak for all."""
+    """The PSNR of each band, against one peak for all.
+
+    Parameters
+    ----------
+    truth, estimate : (H, W) or (H, W, C) array_like
+        Of one shape. Places where the truth is NaN do not count.
+    peak : float
+        The range of the image's values, such as 255.
+
+    Returns
+    -------
+    (C,) ndarray
+        In dB.
+    """
     errors, _, counts = _band_sums(truth, estimate)
     return _decibels(errors, counts, peak)
 
 
 def relative_error(truth: ArrayLike, estimate: ArrayLike) -> float:
-    """‖estimate − truth‖ / ‖truth‖."""
+    """The error as a share of the truth's norm.
+
+    Parameters
+    ----------
+    truth, estimate : (H, W) or (H, W, C) array_like
+        Of one shape. Places where the truth is NaN do not count.
+
+    Returns
+    -------
+    float
+        ‖estimate − truth‖ / ‖truth‖.
+    """
     errors, energies, _ = _band_sums(truth, estimate)
     with np.errstate(divide="ignore"):
         return float(np.sqrt(errors.sum() / energies.sum())) if errors.any() else 0.0
 
 
 def spectral_angle(truth: ArrayLike, estimate: ArrayLike) -> float:
-    """The mean angle in degrees between true and estimated spectra, over the pixels where neither is zero."""
+    """The mean angle between true and estimated spectra.
+
+    Parameters
+    ----------
+    truth, estimate : (H, W) or (H, W, C) array_like
+        Of one shape. Places where the truth is NaN do not count.
+
+    Returns
+    -------
+    float
+        In degrees, over the pixels where neither is zero.
+
+    References
+    ----------
+    F. A. Kruse and others, "The Spectral Image Processing System (SIPS)", Remote Sensing of Environment, 1993.
+    """
     total, count = 0.0, 0
     for true, estimated, _ in _chunks(*_pair(truth, estimate)):
         lengths = np.linalg.norm(true, axis=2) * np.linalg.norm(estimated, axis=2)
@@ -51,7 +104,25 @@ def spectral_angle(truth: ArrayLike, estimate: ArrayLike) -> float:
 
 
 def ssim(truth: ArrayLike, estimate: ArrayLike, peak: float) -> float:
-    """The mean structural similarity over all 7×7 windows of all bands."""
+    """The structural similarity.
+
+    Parameters
+    ----------
+    truth, estimate : (H, W) or (H, W, C) array_like
+        Of one shape. Places where the truth is NaN do not count.
+    peak : float
+        The range of the image's values, such as 255.
+
+    Returns
+    -------
+    float
+        The mean over all 7×7 windows of all bands; 1 for equal images.
+
+    References
+    ----------
+    Z. Wang, A. Bovik, H. Sheikh and E. Simoncelli, "Image Quality Assessment: From Error Visibility to Structural
+    Similarity", IEEE Transactions on Image Processing, 2004.
+    """
     _require_peak(peak)
     truth, estimate = _pair(truth, estimate)
     if min(truth.shape[:2]) < SSIM_WINDOW:

@@ -63,8 +63,28 @@ class Measurements:
 
 
 def measure(image: ArrayLike, per_block: int = 20, seed: int = 0) -> Measurements:
-    """Take `per_block` Gaussian projections of each band of each 8×8 block, all of them different.
+    """Take Gaussian projections of each band of each 8×8 block, all of them different.
 
+    Parameters
+    ----------
+    image : (H, W) or (H, W, C) array_like
+        Of any real type. Nothing may be missing.
+    per_block : int
+        The number of projections, from 1 to 64.
+    seed : int
+        The same seed gives the same result.
+
+    Returns
+    -------
+    Measurements
+
+    References
+    ----------
+    M. Zhou, H. Chen, J. Paisley, L. Ren, G. Sapiro and L. Carin, "Non-Parametric Bayesian Dictionary Learning for
+    Sparse Image Representations", NIPS, 2009.
+
+    Examples
+    --------
     >>> measure(np.zeros((20, 32)), per_block=12).values.shape
     (3, 4, 1, 12)
     """

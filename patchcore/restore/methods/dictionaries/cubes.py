@@ -56,10 +56,6 @@ class MaskedCube:
         smooth = Scene(model.maps[..., :JOINT_COMPONENTS].copy(), size, grams, count)
         return cls(model, Mask(observed).correction(problem.values, model), smooth)
 
-    @property
-    def display(self) -> Display:
-        return Display(self.smooth.patch_shape, self.model)
-
     def correct(self, maps: np.ndarray, sigma: float, progress: Callback) -> None:
         self.correction(maps, ERROR * self.model.sigma, progress)
 
@@ -72,7 +68,7 @@ class MaskedCube:
 def inpaint_cube(method: str, problem: Problem, progress: Callback) -> Estimate:
     rng = np.random.default_rng(problem.seed)
     cube = MaskedCube.of(problem, SIZE, portion(progress, 0, 0.2))
-    start, display, sigma = cube.smooth.image, cube.display, cube.model.sigma
+    start, display, sigma = cube.smooth.image, Display(cube.smooth.patch_shape, cube.model), cube.model.sigma
     warm = "dct" if method == "dct" else "mod"
     warming = portion(progress, 0.2, 0.25)
     atoms = train(Scene(start, SIZE), warm, Noise(WARM_NOISE * sigma), N_ATOMS, "fast", display, rng, warming).atoms

@@ -36,10 +36,8 @@ def average_patches(
     seed = rng.integers(2**63)
 
     def work(tile: Tile) -> list[np.ndarray]:
-        (top, left), coded = (
-            (span.start for span in tile.core),
-            np.outer(on_rows[tile.core[0]], on_columns[tile.core[1]]),
-        )
+        top, left = (span.start for span in tile.core)
+        coded = np.outer(on_rows[tile.core[0]], on_columns[tile.core[1]])
         if scene.wanted is not None:
             coded &= scene.wanted[tile.core]
         rows, columns = np.nonzero(coded)

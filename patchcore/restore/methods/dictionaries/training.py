@@ -1,6 +1,6 @@
 """What all tasks share: a method's warm start, its learning on a scene, and how both are shown."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -33,9 +33,7 @@ class Display:
     spectral: SpectralModel | None = None
 
     def image(self, maps: np.ndarray) -> np.ndarray:
-        if self.spectral is None:
-            return maps
-        return replace(self.spectral, spectra=self.spectral.spectra[: maps.shape[2]]).cube(maps)
+        return maps if self.spectral is None else self.spectral.cube(maps)
 
     def spread(self, variance: np.ndarray | None) -> np.ndarray | None:
         if variance is None:
