@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 import patchcore
+import patchscope
 from patchcore.restore.methods import METHODS
 from patchscope import budget
 from patchscope.exports import python, report
@@ -14,7 +15,6 @@ from patchscope.exports.tables import array_npy
 from patchscope.figures import dictionary
 from patchscope.figures.raster import mosaic_index
 from patchscope.figures.views import Overview
-from patchscope.recipes import cropped
 from patchscope.ui import state
 from patchscope.ui.components import display, downloads, inputs, picker
 from patchscope.ui.explore import explorer
@@ -43,7 +43,7 @@ with st.sidebar:
 
 view = explorer.Explorer.from_sidebar()
 box, look, options = crop or source.box, region.look(source), view.options
-picture = cropped(source.picture, box)
+picture = patchscope.crop(source.picture, box)
 arguments: dict[str, Any] = {
     "method": method,
     "n_atoms": n_atoms,

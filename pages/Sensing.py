@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import streamlit as st
 
-from patchcore import InputError
 from patchscope.figures.comparison import error_curve
 from patchscope.files import read_dictionary
 from patchscope.recipes import Attachment, Damage, Recipe
@@ -50,8 +49,7 @@ for name, recipe in bases.items():
     if recipe and "OMP" in solvers:
         recipes[f"OMP ({name})"] = replace(recipe, method="ksvd")
 bench = workbench.Workbench(source, base, recipes)
-if not bench.comparison.trial.is_complete:
-    raise InputError("An image with missing values cannot be measured. Inpaint it first, or choose a complete crop.")
+bench.comparison.trial.require_complete()
 
 sweeps = {
     name: {str(count): replace(recipe, per_block=count) for count in sorted({*CURVE, per_block})}

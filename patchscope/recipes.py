@@ -3,6 +3,7 @@
 import hashlib
 import time
 from dataclasses import dataclass, field, replace
+from types import SimpleNamespace
 from typing import Literal
 
 import numpy as np
@@ -16,10 +17,13 @@ from patchcore.progress import Callback, silent
 from patchcore.restore.degrade import MaskKind
 from patchcore.restore.quality import SSIM_WINDOW
 from patchcore.restore.result import Effort, Restoration
+from patchscope.calls import Call, Name, run
 from patchscope.files import Picture
+from patchscope.regions import crop, mark_missing
 from patchscope.samples import sample_dictionary
 
 Task = Literal["denoise", "inpaint", "sense"]
+PICTURE, PIXELS = Name("picture"), Name("picture.pixels")
 
 
 def digest_of(*arrays: np.ndarray | None) -> str:
@@ -94,37 +98,31 @@ class Trial:
 
     @classmethod
     def of(cls, picture: Picture, damage: Damage, peak: float) -> "Trial":
-        height, width = picture.pixels.shape[:2]
-        box = damage.crop or Box(0, 0, width, height)
-        if box != box.grown(0, (height, width)) or min(box.shape) < 1:
-            raise InputError(f"The crop {tuple(box)} is not inside the {width}×{height} image. Choose another.")
-        original = cropped(picture, box)
-        known = original.observed
-        if damage.mask_file is not None or damage.holes:
-            known = np.ones(original.pixels.shape, bool) if known is None else known.copy()
-            if damage.mask_file is not None:
-                np.atleast_3d(known)[...] &= np.atleast_3d(damage.mask_file.array[box.slices]) != damage.invert_mask
-            for hole in damage.holes:
-                known[hole.relative_to(box).grown(0, box.shape).slices] = False
+        box = damage.crop or Box(0, 0, *picture.pixels.shape[1::-1])
+        selected = run(selection_calls(damage), picture=picture, mask=damage.mask_file and damage.mask_file.array)
         # The job gets this crop alone, and not the whole mask a second time.
-        return cls(original, box, replace(damage, mask_file=None), peak, known)
+        return cls(crop(picture, box), box, replace(damage, mask_file=None), peak, selected.picture.observed)
 
     @lazy
+    def damaged(self) -> SimpleNamespace:
+        picture = replace(self.original, observed=self.known)
+        return run(damage_calls(self.damage), picture=picture, noisy=picture.pixels)
+
+    @property
     def pixels(self) -> np.ndarray:
-        clean = self.original.pixels
-        return patchcore.add_noise(clean, self.damage.noise, self.damage.seed) if self.damage.noise else clean
+        return self.damaged.noisy
 
-    @lazy
+    @property
     def observed(self) -> np.ndarray | None:
-        damage = self.damage
-        if damage.mask is None:
-            return self.known
-        drawn = patchcore.make_mask(self.original.pixels.shape, damage.mask, damage.observed_share, damage.seed)
-        return drawn if self.known is None else drawn & self.known
+        return self.damaged.picture.observed
 
     @property
     def is_complete(self) -> bool:
         return self.observed is None or bool(self.observed.all())
+
+    def require_complete(self) -> None:
+        if not self.is_complete:
+            raise InputError("An image with missing values cannot be measured. Inpaint it first, or crop it.")
 
     @lazy
     def missing(self) -> str:
@@ -169,35 +167,73 @@ def is_cube(picture: Picture) -> bool:
     return np.atleast_3d(picture.pixels).shape[2] > 3
 
 
-def cropped(picture: Picture, box: Box) -> Picture:
-    observed = None if picture.observed is None else picture.observed[box.slices]
-    return replace(picture, pixels=picture.pixels[box.slices], observed=observed)
-
-
 def white_level(picture: Picture) -> float:
     """What PSNR and noise levels refer to: 255 in an 8-bit file, as in the literature; else the image's range."""
     return 255.0 if picture.peak == 255 else Scale.of(picture.pixels, picture.observed).span
 
 
-def cook(trial: Trial, recipe: Recipe, progress: Callback = silent) -> Outcome:
-    """Damage, restore and score. `exports/python.py` prints the same steps."""
-    method, seed, effort = recipe.method, recipe.damage.seed, recipe.effort
+def selection_calls(damage: Damage) -> list[Call]:
+    """Mark the user's holes in `picture`, and crop it. `mask` is the mask file's array."""
+    mask, holes = damage.mask_file and Name("mask"), [tuple(hole) for hole in damage.holes] or None
+    marking = Call("picture", mark_missing, PICTURE, mask=mask, invert=damage.invert_mask or None, holes=holes)
+    cropping = [Call("picture", crop, PICTURE, tuple(damage.crop))] if damage.crop else []
+    return [marking] * bool(mask or holes) + cropping
+
+
+def damage_calls(damage: Damage) -> list[Call]:
+    """An experiment's mask and noise."""
+    shape, seed = Name("picture.pixels.shape"), damage.seed
+    masking = [
+        Call("kept", patchcore.make_mask, shape, damage.mask, damage.observed_share, seed=seed),
+        Call("picture", mark_missing, PICTURE, mask=Name("kept")),
+    ]
+    noise = Call("noisy", patchcore.add_noise, PIXELS, damage.noise, seed=seed)
+    return masking * bool(damage.mask) + [noise] * bool(damage.noise)
+
+
+def restoration_calls(recipe: Recipe, name: str) -> list[Call]:
+    """The last of them gives `result`. `atoms` is the dictionary file's array, and `name` the picture's."""
+    seed = recipe.damage.seed
+    options = {"method": recipe.method, "seed": seed, "effort": recipe.effort}
+    if recipe.task != "sense":
+        image, observed = Name("noisy") if recipe.damage.noise else PIXELS, Name("picture.observed")
+        restore = getattr(patchcore, recipe.task)
+        return [Call("result", restore, image, observed=observed, sigma=recipe.sigma, **options)]
+    atoms = recipe.dictionary if recipe.dictionary in (None, "dct") else Name("atoms")
+    return [
+        *[Call("atoms", sample_dictionary, without=name)] * (recipe.dictionary == "samples"),
+        Call("measurements", patchcore.measure, PIXELS, per_block=recipe.per_block, seed=seed),
+        Call("result", patchcore.recover, Name("measurements"), dictionary=atoms, **options),
+    ]
+
+
+def run_recipe(trial: Trial, recipe: Recipe, progress: Callback = silent) -> Outcome:
+    """Damage, restore and score."""
     if recipe.task == "sense":
-        measurements, atoms = patchcore.measure(trial.truth, recipe.per_block, seed), _atoms(trial, recipe)
-        start = time.perf_counter()
-        result = patchcore.recover(measurements, method, seed, dictionary=atoms, effort=effort, progress=progress)
-    else:
-        restore = patchcore.denoise if recipe.task == "denoise" else patchcore.inpaint
-        pixels, observed = trial.pixels, trial.observed
-        start = time.perf_counter()
-        result = restore(
-            pixels, observed=observed, method=method, sigma=recipe.sigma, seed=seed, effort=effort, progress=progress
-        )
+        trial.require_complete()
+    *preparation, restoration = restoration_calls(recipe, trial.original.name)
+    variables = run(preparation, **vars(trial.damaged), atoms=getattr(recipe.dictionary, "array", None))
+    start = time.perf_counter()
+    result = restoration.evaluate(variables, progress=progress)
     seconds = time.perf_counter() - start
     return Outcome(recipe, result, seconds, trial.scores(result.image) if recipe.is_experiment else {})
 
 
-def _atoms(trial: Trial, recipe: Recipe) -> np.ndarray | Literal["dct"] | None:
-    if isinstance(recipe.dictionary, Attachment):
-        return recipe.dictionary.array
-    return sample_dictionary(without=trial.original.name) if recipe.dictionary == "samples" else recipe.dictionary
+def describe(who: str, outcome: Outcome, trial: Trial) -> str:
+    """What a method achieved, in a sentence."""
+    recipe, scores, took = outcome.recipe, outcome.scores, f"in {outcome.seconds:.1f} s"
+    if recipe.task == "sense":
+        return (
+            f"{who} recovered the image from {recipe.per_block} measurements per 64 pixels with a relative "
+            f"error of {scores['error']:.3f} ({scores['psnr']:.1f} dB), {took}."
+        )
+    if recipe.task == "inpaint":
+        reached = f" and reached {scores['psnr']:.2f} dB" if scores else ""
+        return f"{who} filled in the missing {trial.missing}{reached}, {took}."
+    if not trial.is_complete:
+        took = f"and filled in the missing {trial.missing}, {took}"
+    if scores:
+        before = 20 * np.log10(trial.peak / trial.damage.noise)
+        return f"{who} took the image from {before:.1f} dB to {scores['psnr']:.2f} dB, {took}."
+    sigma = outcome.restoration.sigma
+    return f"{who} removed noise of σ = {sigma:.3g}, {took}. With no clean original there is no score."

@@ -20,8 +20,6 @@ from patchscope.cli.console import (
     whole_numbers,
     write_report,
 )
-from patchscope.exports import report
-from patchscope.figures.comparison import Comparison, describe
 from patchscope.figures.views import Look
 from patchscope.files import (
     AmbiguousFile,
@@ -35,7 +33,7 @@ from patchscope.files import (
     write_atomically,
 )
 from patchscope.files.writing import SUFFIXES
-from patchscope.recipes import AtomSource, Attachment, Damage, Recipe, Task, Trial, cook, usual_share
+from patchscope.recipes import AtomSource, Attachment, Damage, Recipe, Task, Trial, describe, run_recipe, usual_share
 from patchscope.source import Source
 
 ABOUT: dict[Task, str] = {
@@ -155,18 +153,16 @@ def _restore(source: Source, recipe: Recipe, target: Path, chosen: Namespace) ->
         remedy = "The mask needs black holes on white." if chosen.mask else "Give --mask, --hole or --remove."
         raise InputError(f"Nothing is missing in this image. {remedy}")
     with progress_bar() as progress:
-        outcome = cook(trial, recipe, progress)
+        outcome = run_recipe(trial, recipe, progress)
     write_atomically(target, encode_image(outcome.restoration.image, trial.original, format), force=chosen.force)
     name = METHODS[outcome.restoration.method].label
     if chosen.report:
+        from patchscope.exports import report  # Altair is slow to import
+        from patchscope.figures.comparison import Comparison
+
         middle = (trial.box.left + trial.box.right) // 2, (trial.box.top + trial.box.bottom) // 2
-        comparison = Comparison(
-            trial,
-            recipe,
-            {name: outcome},
-            Look.of(source.picture.pixels, source.picture.observed, source.picture.colour),
-            middle,
-        )
+        look = Look.of(source.picture.pixels, source.picture.observed, source.picture.colour)
+        comparison = Comparison(trial, recipe, {name: outcome}, look, middle)
         write_report(chosen.report, report.of_restoration(source, comparison), chosen.force)
     return describe(name, outcome, trial)
 

@@ -3,17 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import altair as alt
 import numpy as np
 
 import patchcore
 from patchcore.box import Box
-from patchscope.figures import dictionary, vega
+from patchscope.figures import dictionary
+from patchscope.figures.charts import line, series, template, whole
 from patchscope.figures.figure import GRAY, PALETTE, SKY, Chart, Figure, Plate
 from patchscope.figures.raster import enlarged, heat, rgb
 from patchscope.figures.views import Look, Overview
-from patchscope.recipes import Outcome, Recipe, Trial, is_cube
+from patchscope.recipes import Outcome, Recipe, Trial, describe, is_cube
 
 CLOSE_UP = 64
+PER_BLOCK = "Measurements per block of 64"
 # The methods take the palette from its start.
 OBSERVED = PALETTE[-1]
 SCORES = {
@@ -87,7 +90,7 @@ class Comparison:
         ]
 
     def residuals(self) -> list[Plate]:
-        """What each method got wrong or, with no truth, took away; then BPFA's own doubt. One scale for all."""
+        """What each method got wrong or, with no truth, took away, on one scale; then BPFA's uncertainty."""
         trial, part, bands = self.trial, self.close.slices, list(self.look.bands)
         reference = trial.original.pixels[part].astype(float)
         if trial.known is not None:
@@ -128,12 +131,12 @@ class Comparison:
         if not self.recipe.is_experiment:
             return [self._spectrum()]
         truth, band = self.trial.truth, np.arange(self.trial.pixels.shape[2])
-        curves = {
-            name: {"Band": band, "PSNR (dB)": patchcore.band_psnr(truth, outcome.restoration.image, self.trial.peak)}
-            for name, outcome in self.outcomes.items()
+        scores = {
+            name: patchcore.band_psnr(truth, one.restoration.image, self.trial.peak)
+            for name, one in self.outcomes.items()
         }
-        y = vega.number("PSNR (dB)", scale={"zero": False})
-        return [self._spectrum(), Chart("PSNR per band", vega.lines(curves, PALETTE, vega.count("Band"), y))]
+        rows = [{"Band": band, "PSNR (dB)": psnr, "series": name} for name, psnr in scores.items()]
+        return [self._spectrum(), Chart("PSNR per band", _band_psnr(*scores, rows=rows))]
 
     def table(self) -> dict[str, list[str]]:
         outcomes = self.outcomes.values()
@@ -170,50 +173,35 @@ class Comparison:
         colours = PALETTE[: len(spectra)]
         if self.recipe.is_experiment:
             spectra["True"], colours = trial.truth[pixel], [*colours, GRAY]
-        across, up = vega.count("Band"), vega.number("Value", scale={"zero": False})
-        colour = vega.series([*spectra, "Observed"], [*colours, OBSERVED])
-        rows = vega.joined([{"Band": band, "Value": values, "series": name} for name, values in spectra.items()])
-        layers = [vega.layer("line", {"x": across, "y": up, "color": colour}, strokeWidth=1.5)]
-        if self.damaged:
-            seen = band if trial.observed is None else band[trial.observed[pixel]]
-            points = vega.data({"Band": seen, "Value": trial.pixels[pixel][seen], "series": "Observed"})
-            layers.append(
-                {"data": points}
-                | vega.layer(
-                    "circle", {"x": across, "y": up, "color": colour}, size=45 if len(seen) < 40 else 12, opacity=1
-                )
-            )
-        return Chart(f"The spectrum at ({x}, {y})", vega.chart(rows, *layers))
+        rows = [{"Band": band, "Value": values, "series": name} for name, values in spectra.items()]
+        seen = band[:0] if not self.damaged else band if trial.observed is None else band[trial.observed[pixel]]
+        observed = {"Band": seen, "Value": trial.pixels[pixel][seen], "series": "Observed"}
+        spec = _spectra((*spectra, "Observed"), (*colours, OBSERVED), len(seen) < 40, rows=rows, observed=observed)
+        return Chart(f"The spectrum at ({x}, {y})", spec)
 
 
-def describe(who: str, outcome: Outcome, trial: Trial) -> str:
-    """What a method achieved, in a sentence."""
-    recipe, scores, took = outcome.recipe, outcome.scores, f"in {outcome.seconds:.1f} s"
-    if recipe.task == "sense":
-        return (
-            f"{who} recovered the image from {recipe.per_block} measurements per 64 pixels with a relative "
-            f"error of {scores['error']:.3f} ({scores['psnr']:.1f} dB), {took}."
-        )
-    if recipe.task == "inpaint":
-        reached = f" and reached {scores['psnr']:.2f} dB" if scores else ""
-        return f"{who} filled in the missing {trial.missing}{reached}, {took}."
-    if not trial.is_complete:
-        took = f"and filled in the missing {trial.missing}, {took}"
-    if scores:
-        before = 20 * np.log10(trial.peak / trial.damage.noise)
-        return f"{who} took the image from {before:.1f} dB to {scores['psnr']:.2f} dB, {took}."
-    sigma = outcome.restoration.sigma
-    return f"{who} removed noise of σ = {sigma:.3g}, {took}. With no clean original there is no score."
+@template
+def _band_psnr(*names: str) -> alt.TopLevelMixin:
+    return line(whole("Band"), alt.Y("PSNR (dB):Q").scale(zero=False), series(names, PALETTE))
+
+
+@template
+def _spectra(names: tuple[str, ...], colours: tuple[str, ...], few: bool) -> alt.TopLevelMixin:
+    lines = line(whole("Band"), alt.Y("Value:Q").scale(zero=False), series(names, colours), strokeWidth=1.5)
+    points = lines.mark_circle(size=45 if few else 12, opacity=1, tooltip=True)
+    return lines + points.properties(data=alt.NamedData("observed"))
 
 
 def error_curve(outcomes: Mapping[str, list[Outcome]]) -> Chart:
     """The slides' curve for compressive sensing."""
-    x, y = "Measurements per block of 64", "Relative error"
-    curves = {
-        name: {x: [one.recipe.per_block for one in runs], y: [one.scores["error"] for one in runs]}
+    rows = [
+        {PER_BLOCK: one.recipe.per_block, "Relative error": one.scores["error"], "series": name}
         for name, runs in outcomes.items()
-    }
-    return Chart(
-        "Error against measurements",
-        vega.lines(curves, PALETTE, vega.count(x), vega.number(y), point=True) | {"height": 380},
-    )
+        for one in runs
+    ]
+    return Chart("Error against measurements", _error_curve(*outcomes, rows=rows))
+
+
+@template
+def _error_curve(*names: str) -> alt.TopLevelMixin:
+    return line(whole(PER_BLOCK), "Relative error:Q", series(names, PALETTE), height=380, point=True)

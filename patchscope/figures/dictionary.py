@@ -1,15 +1,17 @@
 """A learned dictionary: its atoms, how much they are used, and how the learning went."""
 
+import altair as alt
 import numpy as np
 
 from patchcore import Dictionary
 from patchcore.restore.learn import Decomposition
-from patchscope.figures import vega
-from patchscope.figures.figure import BLUE, RED, Chart, Figure, Plate, Spec
+from patchscope.figures.charts import line, template, whole
+from patchscope.figures.figure import BLUE, RED, Chart, Figure, Plate
 from patchscope.figures.raster import mosaic, rgb, signed, spaced_bands
 from patchscope.figures.views import Look, Overview
 
 MOST_TERMS = 11
+SHARE = "Share of patches"
 
 
 def columns_for(count: int) -> int:
@@ -69,24 +71,23 @@ def headline(dictionary: Dictionary) -> str:
 
 
 def charts(dictionary: Dictionary) -> list[Chart]:
-    def curve(
-        title: str, x: str, y: str, values: np.ndarray, mark: str = "line", first: int = 1, **axis: object
-    ) -> Chart:
-        rows = vega.data({x: np.arange(len(values)) + first, y: values})
-        style: Spec = {"point": len(values) < 30} if mark == "line" else {}
-        return Chart(
-            title,
-            vega.chart(rows, vega.layer(mark, {"x": vega.count(x), "y": vega.number(y, **axis)}, **style), height=220),
-        )
-
-    return [
-        curve("How often each atom is used (πₖ)", "Atom", "Share of patches", dictionary.usage, axis={"format": "%"}),
-        curve(
-            "Atoms per patch", "Atoms", "Share of patches", dictionary.atoms_per_patch, "bar", 0, axis={"format": "%"}
-        ),
-        curve("Noise level while learning", "Sweep", "σ", dictionary.sigma_trace, scale={"zero": False}),
-        curve("Atoms in use while learning", "Sweep", "Atoms in use", dictionary.in_use_trace),
+    curves = [
+        ("How often each atom is used (πₖ)", "Atom", SHARE, dictionary.usage, 1),
+        ("Atoms per patch", "Atoms", SHARE, dictionary.atoms_per_patch, 0),
+        ("Noise level while learning", "Sweep", "σ", dictionary.sigma_trace, 1),
+        ("Atoms in use while learning", "Sweep", "Atoms in use", dictionary.in_use_trace, 1),
     ]
+    return [
+        Chart(title, _curve(x, y, len(values) < 30, rows={x: np.arange(len(values)) + first, y: values}))
+        for title, x, y, values, first in curves
+    ]
+
+
+@template
+def _curve(x: str, y: str, points: bool) -> alt.TopLevelMixin:
+    up = alt.Y(f"{y}:Q").axis(format="%") if y == SHARE else alt.Y(f"{y}:Q").scale(zero=y != "σ")
+    curve = line(whole(x), up, height=220, point=points)
+    return curve.mark_bar(color=BLUE, tooltip=True) if x == "Atoms" else curve
 
 
 def figures(dictionary: Dictionary) -> list[Figure]:

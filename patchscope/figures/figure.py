@@ -26,7 +26,7 @@ class Plate:
 class Chart:
     title: str
     spec: Spec
-    """Vega-Lite."""
+    """Vega-Lite, with its tables under "datasets"."""
     caption: str = ""
 
 

@@ -1,11 +1,12 @@
 """The group in its image: the window, the patches, and where their own neighbours lie."""
 
+import altair as alt
 import numpy as np
 
 from patchcore import Exploration
 from patchcore.models.coherence import OverlapCurve
 from patchcore.patches.group import Group
-from patchscope.figures import vega
+from patchscope.figures.charts import line, rule, series, template, whole
 from patchscope.figures.figure import BLUE, GRAY, GREEN, RED, Chart, Figure, Plate
 from patchscope.figures.raster import Canvas, enlarged, heat, mosaic, rgb
 from patchscope.figures.views import MISSING
@@ -110,20 +111,29 @@ def histograms(e: Exploration) -> list[Plate]:
 
 
 def distances(group: Group) -> Chart:
-    rows = vega.data({"Rank": np.arange(len(group)), "Distance from the seed": group.distances})
-    line = vega.layer("line", {"x": vega.count("Rank"), "y": vega.number("Distance from the seed")})
-    return Chart("Distance against rank", vega.chart(rows, line, height=200))
+    rows = {"Rank": np.arange(len(group)), "Distance from the seed": group.distances}
+    return Chart("Distance against rank", _distances(rows=rows))
+
+
+@template
+def _distances() -> alt.TopLevelMixin:
+    return line(whole("Rank"), "Distance from the seed:Q", height=200)
 
 
 def overlap(curve: OverlapCurve, neighbors: int) -> Chart:
     kept = np.unique(np.append(np.linspace(0, len(curve.overlaps) - 1, 250).astype(int), curve.suggested - 1))
-    curves = {
-        name: {"Neighbours": kept + 1, "Overlap": shares[kept]}
-        for name, shares in (("Last lists", curve.smoothed), ("By chance", curve.chance))
+    curves = {"Last lists": curve.smoothed, "By chance": curve.chance}
+    rows = [{"Neighbours": kept + 1, "Overlap": shares[kept], "series": name} for name, shares in curves.items()]
+    marks = {
+        name: {"Neighbours": at, "label": name} for name, at in [("suggested", curve.suggested), ("now", neighbors)]
     }
-    marks = vega.rule("x", curve.suggested, "suggested", GREEN) + vega.rule("x", neighbors, "now", RED, 26)
-    y = vega.number("Overlap", axis={"format": "%"}, scale={"domain": [0, 1]})
-    return Chart("Overlap as the group grows", vega.lines(curves, [BLUE, GRAY], vega.count("Neighbours"), y, *marks))
+    return Chart("Overlap as the group grows", _overlap(*curves, rows=rows, **marks))
+
+
+@template
+def _overlap(*names: str) -> alt.TopLevelMixin:
+    x, y = whole("Neighbours"), alt.Y("Overlap:Q").axis(format="%").scale(domain=[0, 1])
+    return line(x, y, series(names, [BLUE, GRAY])) + rule("suggested", x, GREEN) + rule("now", x, RED, 26)
 
 
 def figures(e: Exploration) -> list[Figure]:

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 
+import altair as alt
 import numpy as np
 
 from patchcore import Exploration
 from patchcore.models.pca import PCA
 from patchcore.models.selection import Selection
 from patchscope.figures import pca as pca_figures
-from patchscope.figures import vega
+from patchscope.figures.charts import line, rule, template, whole
 from patchscope.figures.figure import BLUE, GRAY, GREEN, PALETTE, Chart, Figure, Plate
 from patchscope.figures.group import dot_radius, faded_canvas, nearest, strip
 
@@ -66,14 +67,15 @@ def spectra(shown: list[Gaussian]) -> Chart:
 
 
 def selection(curve: Selection) -> Chart:
-    rows = vega.data(
-        {"Gaussians": np.arange(len(curve.bic)) + 1, "BIC": curve.bic.round(1), "Agreeing restarts": curve.agreeing}
-    )
-    encoding = {"x": vega.count("Gaussians"), "y": vega.number("BIC", title="BIC (lower is better)")}
-    line = vega.layer("line", encoding, point={"color": BLUE, "size": 60}, tooltip={"content": "data"})
-    return Chart(
-        "How many Gaussians?", vega.chart(rows, line, *vega.rule("x", curve.best + 1, "best", GREEN), height=220)
-    )
+    rows = {"Gaussians": np.arange(len(curve.bic)) + 1, "BIC": curve.bic.round(1), "Agreeing restarts": curve.agreeing}
+    return Chart("How many Gaussians?", _selection(rows=rows, best={"Gaussians": curve.best + 1, "label": "best"}))
+
+
+@template
+def _selection() -> alt.TopLevelMixin:
+    x, y = whole("Gaussians"), alt.Y("BIC:Q", title="BIC (lower is better)")
+    point, tooltip = alt.OverlayMarkDef(color=BLUE, size=60), alt.TooltipContent("data")
+    return line(x, y, height=220, point=point, tooltip=tooltip) + rule("best", x, GREEN)
 
 
 def figures(e: Exploration) -> list[Figure]:

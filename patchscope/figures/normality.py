@@ -1,18 +1,20 @@
 """The group's scores against a Gaussian, and the group against its surrogates."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import altair as alt
 import numpy as np
 
 from patchcore import Exploration
 from patchcore.models.normality import gaussian_density, normal_quantiles, standardized
 from patchcore.models.surrogates import TESTED_COMPONENTS, SurrogateTest
-from patchscope.figures import vega
+from patchscope.figures.charts import ROWS, rule, selectable, template
 from patchscope.figures.figure import BLUE, GRAY, RED, Chart, Figure, Plate, Spec
 from patchscope.figures.group import strip, window_colours
 from patchscope.figures.raster import enlarged
 
-SCORE = "Score (σ)"
+SCORE, DEPARTURE = "Score (σ)", "Departure from normality (mean A²)"
 
 
 def first_components(e: Exploration) -> list[int]:
@@ -34,13 +36,14 @@ def histograms(e: Exploration, components: Sequence[int]) -> Chart:
         }
         x = np.linspace(edges[0], edges[-1], 25)
         parts += [bars | _panel(e, component), {SCORE: x, "fit": gaussian_density(x, 1)} | _panel(e, component)]
-    x_axis = vega.number(SCORE)
-    bar = vega.layer("bar", {"x": x_axis, "x2": {"field": "end"}, "y": vega.number("Density"), "y2": {"datum": 0}})
-    fit = vega.layer(
-        "line", {"x": x_axis, "y": vega.number("fit", title="Density")}, RED, interpolate="monotone", invalid="filter"
-    )
     caption = "With the fitted Gaussian. The paper's p-values are descriptive only: these patches are not independent."
-    return Chart("Histograms", _panels(vega.joined(parts), bar, fit), caption)
+    return Chart("Histograms", _histograms(rows=parts), caption)
+
+
+@template
+def _histograms() -> alt.TopLevelMixin:
+    fit = ROWS.mark_line(color=RED, tooltip=True, interpolate="monotone", invalid="filter")
+    return _panels(_bars(SCORE, "Density", BLUE) + fit.encode(x=f"{SCORE}:Q", y=alt.Y("fit:Q", title="Density")))
 
 
 def quantile_plots(e: Exploration, components: Sequence[int]) -> Chart:
@@ -51,32 +54,32 @@ def quantile_plots(e: Exploration, components: Sequence[int]) -> Chart:
         {"Gaussian (σ)": expected[kept], "Observed (σ)": scores[kept]} | _panel(e, component)
         for component, scores in zip(components, _scores(e, components), strict=True)
     ]
-    x = vega.number("Gaussian (σ)")
-    points = vega.layer("circle", {"x": x, "y": vega.number("Observed (σ)")}, size=18, opacity=1)
-    diagonal = vega.layer("line", {"x": x, "y": x | {"title": "Observed (σ)"}}, RED, strokeWidth=1.5)
-    return Chart("Q-Q plots", _panels(vega.joined(parts), diagonal, points), "A Gaussian follows the line.")
+    return Chart("Q-Q plots", _quantile_plots(rows=parts), "A Gaussian follows the line.")
+
+
+@template
+def _quantile_plots() -> alt.TopLevelMixin:
+    points = ROWS.mark_circle(color=BLUE, tooltip=True, size=18, opacity=1).encode(
+        x="Gaussian (σ):Q", y="Observed (σ):Q"
+    )
+    diagonal = points.mark_line(color=RED, strokeWidth=1.5).encode(y=alt.Y("Gaussian (σ):Q", title="Observed (σ)"))
+    return _panels(diagonal + points)
 
 
 def brushable_histogram(e: Exploration, component: int) -> Chart:
-    """Each patch is one brick of its bar, so that a click picks a patch and a brush a range."""
+    """Each patch is one cell of its bar, so that a click picks a patch and a brush a range."""
     name, scores = f"Component {component}", e.scores[:, component - 1]
     edges = np.histogram_bin_edges(scores, 30)
     bins = np.digitize(scores, edges[1:-1])
     level = np.tril(bins[:, None] == bins).sum(axis=1)
-    rows = vega.data(
-        {"rank": np.arange(len(bins)), name: edges[bins], "end": edges[bins + 1], "Patches": level, "base": level - 1}
-    )
-    encoding = {
-        "x": vega.number(name),
-        "x2": {"field": "end"},
-        "y": vega.number("Patches"),
-        "y2": {"field": "base"},
-        "tooltip": [vega.number("rank")],
-    }
-    spec = {"data": rows, "height": 300, "params": vega.selections("x")} | vega.layer(
-        "rect", encoding, stroke="#8884", strokeWidth=1
-    )
-    return Chart(f"Histogram of component {component}", spec)
+    rows = {"rank": np.arange(len(bins)), name: edges[bins], "end": edges[bins + 1], "Patches": level}
+    return Chart(f"Histogram of component {component}", _stacked(name, rows=rows | {"base": level - 1}))
+
+
+@template
+def _stacked(name: str) -> alt.TopLevelMixin:
+    cells = ROWS.mark_rect(color=BLUE, stroke="#8884", strokeWidth=1).properties(height=300)
+    return selectable(cells.encode(_x(name), alt.Y("Patches:Q", title="Patches"), x2="end", y2="base"), "x")
 
 
 def table(e: Exploration, components: Sequence[int]) -> dict[str, list[str]]:
@@ -91,16 +94,15 @@ def table(e: Exploration, components: Sequence[int]) -> dict[str, list[str]]:
 
 
 def against_surrogates(test: SurrogateTest) -> Chart:
-    name = "Departure from normality (mean A²)"
     counts, edges = np.histogram(test.surrogates, 40, (0, 1.25 * max(test.statistic, test.surrogates.max())))
-    rows = vega.data({name: edges[:-1], "end": edges[1:], "Surrogates": counts})
-    bars = vega.layer(
-        "bar",
-        {"x": vega.number(name), "x2": {"field": "end"}, "y": vega.number("Surrogates"), "y2": {"datum": 0}},
-        GRAY,
-    )
-    spec = vega.chart(rows, bars, *vega.rule("x", test.statistic, "the group", BLUE), height=200)
+    rows = {DEPARTURE: edges[:-1], "end": edges[1:], "Surrogates": counts}
+    spec = _against_surrogates(rows=rows, group={DEPARTURE: test.statistic, "label": "the group"})
     return Chart(f"The group against {len(test.surrogates)} Gaussian surrogates", spec)
+
+
+@template
+def _against_surrogates() -> alt.TopLevelMixin:
+    return _bars(DEPARTURE, "Surrogates", GRAY).properties(height=200) + rule("group", _x(DEPARTURE), BLUE)
 
 
 def beside_surrogate(e: Exploration, test: SurrogateTest) -> list[Plate]:
@@ -127,17 +129,14 @@ def _panel(e: Exploration, component: int) -> Spec:
     return {"component": component, "panel": f"Component {component}, p {p if p[0] == '<' else '= ' + p}"}
 
 
-def _panels(rows: Spec, *layers: Spec) -> Spec:
-    facet = {
-        "field": "panel",
-        "sort": {"field": "component"},
-        "title": None,
-        "header": {"labelFontSize": 13, "labelPadding": 2},
-    }
-    return {
-        "data": rows,
-        "facet": facet,
-        "columns": 3,
-        "spacing": 12,
-        "spec": {"width": 180, "height": 125, "layer": list(layers)},
-    }
+def _x(field: str) -> alt.X:
+    return alt.X(f"{field}:Q", title=field)
+
+
+def _bars(x: str, y: str, colour: str) -> alt.Chart:
+    return ROWS.mark_bar(color=colour, tooltip=True).encode(_x(x), x2="end", y=f"{y}:Q", y2=alt.datum(0))
+
+
+def _panels(layers: Any) -> alt.FacetChart:
+    facet = alt.Facet("panel:N", title=None).sort(field="component").header(labelFontSize=13, labelPadding=2)
+    return layers.properties(width=180, height=125).facet(facet, columns=3, spacing=12)

@@ -3,20 +3,22 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
+import altair as alt
 import numpy as np
+import plotly.graph_objects as go
 
 from patchcore import Exploration
 from patchcore.models.pca import EFFECTIVE_SHARE, PCA
 from patchcore.patches.group import Group
-from patchscope.figures import vega
-from patchscope.figures.figure import BLUE, GRAY, RED, Chart, Figure, Plate, Spec
+from patchscope.figures.charts import ROWS, line, rule, selectable, series, template, whole
+from patchscope.figures.figure import BLUE, GRAY, RED, Chart, Figure, Plate
 from patchscope.figures.group import strip
 from patchscope.figures.raster import mosaic, signed
 
 SpectrumScale = Literal["linear", "log", "cumulative"]
 
 # Few ticks, or a logarithmic axis draws every one of its minor lines.
-VARIANCE_AXIS = {"labelExpr": "format(datum.value, ',~g')", "tickCount": 5}
+VARIANCE_AXIS = alt.Axis(labelExpr="format(datum.value, ',~g')", tickCount=5)
 
 
 def eigenpatches(group: Group, pca: PCA, count: int, columns: int = 10, width: int = 600) -> Plate:
@@ -35,62 +37,67 @@ def rebuilt(e: Exploration, count: int) -> Plate:
 
 
 def spectrum(pca: PCA, scale: SpectrumScale = "linear") -> Chart:
-    values, y = pca.variances, vega.number("Variance", axis=VARIANCE_AXIS)
-    marks = vega.rule("x", pca.dimension, f"dimension {pca.dimension}", RED, 60)
+    values = {"Share of the variance": pca.cumulative} if scale == "cumulative" else {"Variance": pca.variances}
+    rows = {"Component": np.arange(len(pca.variances)) + 1} | values
+    dimension = {"Component": pca.dimension, "label": f"dimension {pca.dimension}"}
+    return Chart(f"Spectrum, {scale}", _spectrum(scale, rows=rows, dimension=dimension))
+
+
+@template
+def _spectrum(scale: SpectrumScale) -> alt.TopLevelMixin:
+    x, point = whole("Component"), alt.OverlayMarkDef(color=BLUE, size=22)
+    marks = rule("dimension", x, RED, 60)
     if scale == "cumulative":
-        values, y = pca.cumulative, vega.number("Share of the variance", axis={"format": "%"})
-        marks += vega.rule("y", EFFECTIVE_SHARE, "", GRAY)
-    elif scale == "log":
-        y |= {"scale": {"type": "log"}}
-    rows = vega.data({"Component": np.arange(1, len(values) + 1), y["field"]: values})
-    line = vega.layer("line", {"x": vega.count("Component"), "y": y}, point={"color": BLUE, "size": 22})
-    return Chart(f"Spectrum, {scale}", vega.chart(rows, line, *marks, height=440))
+        y = alt.Y("Share of the variance:Q").axis(format="%")
+        level = alt.Chart(alt.NamedData("dimension")).encode(y=alt.YDatum(EFFECTIVE_SHARE, type="quantitative"))
+        marks += level.mark_rule(color=GRAY, strokeDash=[5, 3], strokeWidth=2)
+    else:
+        y = alt.Y("Variance:Q", axis=VARIANCE_AXIS).scale(type=scale)
+    return line(x, y, height=440, point=point) + marks
 
 
 def spectra(variances: Mapping[str, np.ndarray], colours: Sequence[str], label: str = "Variance") -> Chart:
-    """Several spectra, as far as any has more than a speck of the largest variance."""
+    """Several spectra, down to 1e-5 of the largest variance."""
     floor = 1e-5 * max(values.max(initial=0) for values in variances.values())
     shown = {name: values[values > floor] for name, values in variances.items()}
-    curves = {name: {"Component": np.arange(len(values)) + 1, label: values} for name, values in shown.items()}
-    y = vega.number(label, scale={"type": "log"}, axis=VARIANCE_AXIS)
-    return Chart("Spectra", vega.lines(curves, colours, vega.count("Component"), y))
+    rows = [{"Component": np.arange(len(one)) + 1, label: one, "series": name} for name, one in shown.items()]
+    return Chart("Spectra", _spectra(label, tuple(shown), tuple(colours), rows=rows))
+
+
+@template
+def _spectra(label: str, names: Sequence[str], colours: Sequence[str]) -> alt.TopLevelMixin:
+    return line(whole("Component"), alt.Y(f"{label}:Q", axis=VARIANCE_AXIS).scale(type="log"), series(names, colours))
 
 
 def projection(e: Exploration, across: int, down: int) -> Chart:
     """The group on two components, counted from 1."""
     x, y = f"Component {across}", f"Component {down}"
-    rows = vega.data({"rank": np.arange(len(e.group)), x: e.scores[:, across - 1], y: e.scores[:, down - 1]})
-    seed = "datum.rank == 0"
-    encoding = {
-        "x": vega.number(x),
-        "y": vega.number(y),
-        "color": {"condition": {"test": seed, "value": BLUE}, "value": RED},
-        "size": {"condition": {"test": seed, "value": 260}, "value": 70},
-        "tooltip": [vega.number("rank")],
-    }
-    spec = {"data": rows, "height": 360, "params": vega.selections("x", "y")} | vega.layer("circle", encoding)
-    return Chart(f"The group on components {across} and {down}", spec)
+    rows = {"rank": np.arange(len(e.group)), x: e.scores[:, across - 1], y: e.scores[:, down - 1]}
+    return Chart(f"The group on components {across} and {down}", _projection(x, y, rows=rows))
 
 
-def cloud(e: Exploration, axes: Sequence[int], parts: Mapping[str, tuple[np.ndarray, str]]) -> Spec:
-    """A Plotly figure of the group on three components. `parts` gives named ranks and their colours."""
-    traces = [
-        dict(zip("xyz", (e.scores[ranks, axis - 1].tolist() for axis in axes), strict=True))
-        | {"type": "scatter3d", "mode": "markers", "name": name, "text": ranks.tolist()}
-        | {"marker": {"size": 4 if len(ranks) > 1 else 8, "color": colour}, "hovertemplate": "rank %{text}"}
-        for name, (ranks, colour) in parts.items()
-    ]
-    scene: Spec = {
-        f"{name}axis": {"title": {"text": f"Component {axis}"}} for name, axis in zip("xyz", axes, strict=True)
-    }
-    scene["camera"] = {"eye": {"x": 1.45, "y": 1.45, "z": 0.7}, "center": {"z": -0.15}}
-    layout = {
-        "scene": scene | {"aspectmode": "cube"},
-        "height": 520,
-        "margin": dict.fromkeys("lrtb", 0),
-        "uirevision": "kept",
-    }
-    return {"data": traces, "layout": layout | {"legend": {"y": 0.9, "itemsizing": "constant"}}}
+@template
+def _projection(x: str, y: str) -> alt.TopLevelMixin:
+    seed = alt.when(alt.datum.rank == 0)
+    colour, size = (
+        seed.then(alt.value(BLUE)).otherwise(alt.value(RED)),
+        seed.then(alt.value(260)).otherwise(alt.value(70)),
+    )
+    points = ROWS.mark_circle().encode(x=f"{x}:Q", y=f"{y}:Q", color=colour, size=size)
+    return selectable(points.properties(height=360), "x", "y")
+
+
+def cloud(e: Exploration, axes: Sequence[int], parts: Mapping[str, tuple[np.ndarray, str]]) -> go.Figure:
+    """The group on three components. `parts` gives named ranks and their colours."""
+    scene = go.layout.Scene(aspectmode="cube", camera_eye={"x": 1.45, "y": 1.45, "z": 0.7}, camera_center_z=-0.15)
+    scene.xaxis.title, scene.yaxis.title, scene.zaxis.title = (f"Component {axis}" for axis in axes)
+    layout = go.Layout(scene=scene, height=520, margin=dict.fromkeys("lrtb", 0), uirevision="kept")
+    figure = go.Figure(layout=layout.update(legend_y=0.9, legend_itemsizing="constant"))
+    for name, (ranks, colour) in parts.items():
+        x, y, z = e.scores[np.ix_(ranks, np.subtract(axes, 1))].T
+        marker = go.scatter3d.Marker(size=4 if len(ranks) > 1 else 8, color=colour)
+        figure.add_scatter3d(x=x, y=y, z=z, mode="markers", marker=marker, name=name, text=ranks.tolist())
+    return figure.update_traces(hovertemplate="rank %{text}")
 
 
 def seed_and_neighbors(e: Exploration) -> dict[str, tuple[np.ndarray, str]]:

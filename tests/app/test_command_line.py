@@ -66,12 +66,12 @@ def test_one_bad_file_does_not_stop_the_others_and_no_result_replaces_another(tm
 
 
 def test_one_file_too_large_for_memory_does_not_stop_the_others(monkeypatch, capsys):
-    def cook(trial, *rest, real=restore.cook):
+    def run_recipe(trial, *rest, real=restore.run_recipe):
         if trial.original.name == "large.npy":
             raise MemoryError
         return real(trial, *rest)
 
-    monkeypatch.setattr(restore, "cook", cook)
+    monkeypatch.setattr(restore, "run_recipe", run_recipe)
     np.save("large.npy", NOISY)
     assert main(["denoise", "large.npy", "in.png", "out"]) == 2
     assert "large.npy: There is not enough memory" in capsys.readouterr().err

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import plotly.graph_objects as go
 import streamlit as st
 
 from patchscope.figures.figure import Chart, Figure, Spec
@@ -84,7 +85,7 @@ def table(columns: Mapping[str, Sequence[str]]) -> None:
     st.table(dict(columns), border="horizontal", hide_index=True)
 
 
-def cloud(figure: Spec) -> None:
+def cloud(figure: go.Figure) -> None:
     st.plotly_chart(figure, config={"displaylogo": False}, key="cloud")
 
 

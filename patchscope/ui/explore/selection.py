@@ -19,7 +19,7 @@ def linked(e: Exploration, chart: Chart, key: str) -> None:
         selection = display.show(chart, key=key)
     ranks = {point["rank"] for point in selection.get("click", [])}
     if brush := selection.get("brush"):
-        rows = chart.spec["data"]["values"]
+        rows = chart.spec["datasets"]["rows"]
         # A histogram's brick spans from its field to "end"; touching it is enough.
         ranks = {
             row["rank"]

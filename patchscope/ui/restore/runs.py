@@ -10,7 +10,7 @@ from patchcore import Progress
 from patchscope.figures import dictionary
 from patchscope.figures.raster import fitted
 from patchscope.figures.views import Look
-from patchscope.recipes import Damage, Outcome, Recipe, Trial, cook
+from patchscope.recipes import Damage, Outcome, Recipe, Trial, run_recipe
 from patchscope.source import Source
 from patchscope.ui.components import display
 from patchscope.ui.session import jobs
@@ -46,7 +46,9 @@ class Runs:
     def _start(self, recipes: list[Recipe]) -> None:
         # Fresh trials: the worker adds the noise itself, so only the clean crop travels.
         trials = {damage: self.trial(damage) for damage in {recipe.damage for recipe in recipes}}
-        jobs.start(self.page, {self.key(recipe): partial(cook, trials[recipe.damage], recipe) for recipe in recipes})
+        jobs.start(
+            self.page, {self.key(recipe): partial(run_recipe, trials[recipe.damage], recipe) for recipe in recipes}
+        )
 
 
 def show_preview(progress: Progress) -> None:

@@ -1,0 +1,71 @@
+"""Choosing the part of a picture to work on, and the parts that count as missing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from patchcore import InputError
+from patchcore.box import Box
+from patchscope.files import Picture
+
+
+def crop(picture: Picture, box: Sequence[int]) -> Picture:
+    """Cut a rectangle out of a picture.
+
+    Parameters
+    ----------
+    picture : Picture
+    box : (left, top, right, bottom)
+        In pixels; right and bottom are exclusive.
+
+    Returns
+    -------
+    Picture
+        It shares its memory with `picture`.
+
+    Examples
+    --------
+    >>> import patchscope
+    >>> crop(patchscope.read_sample("Camera"), (10, 20, 110, 70)).pixels.shape
+    (50, 100)
+    """
+    box, (height, width) = Box(*box), picture.pixels.shape[:2]
+    if box != box.grown(0, (height, width)) or min(box.shape) < 1:
+        raise InputError(f"The crop {tuple(box)} is not inside the {width}×{height} image. Choose another.")
+    observed = None if picture.observed is None else picture.observed[box.slices]
+    return replace(picture, pixels=picture.pixels[box.slices], observed=observed)
+
+
+def mark_missing(
+    picture: Picture, mask: np.ndarray | None = None, invert: bool = False, holes: Sequence[Sequence[int]] = ()
+) -> Picture:
+    """Mark more of a picture as missing.
+
+    Parameters
+    ----------
+    picture : Picture
+    mask : bool array, (H, W) or of the picture's shape, optional
+        False where values are missing, as `as_mask` gives it.
+    invert : bool
+        The mask is True where values are missing.
+    holes : sequence of (left, top, right, bottom)
+        Rectangles that are missing.
+
+    Returns
+    -------
+    Picture
+        The same pixels, with a new `observed`.
+
+    Examples
+    --------
+    >>> import patchscope
+    >>> int((~mark_missing(patchscope.read_sample("Camera"), holes=[(0, 0, 4, 3)]).observed).sum())
+    12
+    """
+    observed = np.ones(picture.pixels.shape, bool) if picture.observed is None else picture.observed.copy()
+    if mask is not None:
+        np.atleast_3d(observed)[...] &= np.atleast_3d(mask) != invert
+    for hole in holes:
+        observed[Box(*hole).grown(0, observed.shape).slices] = False
+    return replace(picture, observed=observed)
