@@ -11,7 +11,7 @@ from patchscope.ui.components import inputs
 
 def choose_methods() -> list[str]:
     help = "Gaussian groups measures best. BPFA also infers its own uncertainty."
-    return inputs.choices("methods", "Methods", METHODS, "groups", help, format_func=METHODS.get)
+    return inputs.choices("methods", "Methods", METHODS, "groups", help, format_func=lambda name: METHODS[name].label)
 
 
 def choose_effort() -> Effort:
