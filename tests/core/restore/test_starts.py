@@ -7,6 +7,7 @@ from skimage.restoration import inpaint_biharmonic
 from patchcore.numerics.tiles import tiles
 from patchcore.progress import silent
 from patchcore.restore.degrade import add_noise, make_mask
+from patchcore.restore.preparation import spectral
 from patchcore.restore.preparation.fill import smooth_fill
 from patchcore.restore.preparation.spectral import fit_masked_cube, principal_components
 from patchcore.restore.quality import psnr
@@ -30,7 +31,7 @@ def test_one_observed_pixel_fills_the_image():
 
 @pytest.mark.parametrize("sample_entries", [2**23, 2**16], ids=["whole", "sampled"])
 def test_a_low_rank_cube_is_found_from_a_tenth_of_its_values(sample_entries, monkeypatch):
-    monkeypatch.setattr("patchcore.restore.preparation.spectral.SAMPLE_ENTRIES", sample_entries)
+    monkeypatch.setattr(spectral, "SAMPLE_ENTRIES", sample_entries)
     observed = make_mask(CUBE.shape, "values", 0.1)
     model = fit_masked_cube(CUBE * observed, observed, 0.0, silent)
     assert (model.cube(model.maps) - CUBE).std() < 0.15 * CUBE.std()
