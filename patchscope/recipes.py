@@ -129,7 +129,7 @@ class Trial:
         """The share of the values, in words."""
         return f"{0 if self.observed is None else 100 - 100 * self.observed.mean():.3g}%"
 
-    @property
+    @lazy
     def truth(self) -> np.ndarray:
         return self.original.pixels if self.known is None else np.where(self.known, self.original.pixels, np.nan)
 

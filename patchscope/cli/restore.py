@@ -10,16 +10,7 @@ from patchcore.box import Box
 from patchcore.restore.degrade import MaskKind
 from patchcore.restore.methods import METHODS
 from patchcore.restore.result import Effort
-from patchscope.cli.console import (
-    FAILURES,
-    add_file_options,
-    complain,
-    printable,
-    progress_bar,
-    require_free,
-    whole_numbers,
-    write_report,
-)
+from patchscope.cli import console
 from patchscope.figures.views import Look
 from patchscope.files import (
     AmbiguousFile,
@@ -62,7 +53,7 @@ def add_commands(commands: _SubParsersAction) -> None:
     inpaint.add_argument("--invert-mask", action="store_true", help="The mask's white parts are the holes.")
     inpaint.add_argument(
         "--hole",
-        type=whole_numbers(4),
+        type=console.whole_numbers(4),
         action="append",
         default=[],
         metavar="L,T,R,B",
@@ -99,8 +90,10 @@ def _command(commands: _SubParsersAction, task: Task) -> ArgumentParser:
     command.add_argument("--method", choices=list(METHODS), help="Default: the one that measures best.")
     command.add_argument("--effort", choices=get_args(Effort), default=Recipe.effort, help="Default: %(default)s.")
     command.add_argument("--seed", type=int, default=0, metavar="N", help="The same seed gives the same result.")
-    command.add_argument("--crop", type=whole_numbers(4), metavar="L,T,R,B", help="Work on this rectangle alone.")
-    add_file_options(command)
+    command.add_argument(
+        "--crop", type=console.whole_numbers(4), metavar="L,T,R,B", help="Work on this rectangle alone."
+    )
+    console.add_file_options(command)
     unused = dict.fromkeys(["sigma", "mask", "remove", "observed", "dictionary"])
     command.set_defaults(
         run=run, task=task, add_noise=0.0, invert_mask=False, hole=[], per_block=Recipe.per_block, **unused
@@ -123,16 +116,16 @@ def run(chosen: Namespace) -> int:
         try:
             source = Source(read_image(path, variable=chosen.variable), chosen.variable)
             target = output / _name_for(path, source.picture) if folder else output
-            require_free(target, chosen.force, [*results, *(other for other in inputs if other != path)])
+            console.require_free(target, chosen.force, [*results, *(other for other in inputs if other != path)])
             if chosen.report:
                 if os.path.realpath(chosen.report) == os.path.realpath(target):
                     raise InputError("The report would replace the result. Choose another name.")
-                require_free(chosen.report, chosen.force, inputs)
+                console.require_free(chosen.report, chosen.force, inputs)
             recipe = _recipe(source, chosen, mask, dictionary)
-            print(printable(f"{path} -> {target}: {_restore(source, recipe, target, chosen)}"), flush=True)
+            print(console.printable(f"{path} -> {target}: {_restore(source, recipe, target, chosen)}"), flush=True)
             results.append(target)
-        except FAILURES as error:
-            status = complain(error, about=path if several else None)
+        except console.FAILURES as error:
+            status = console.complain(error, about=path if several else None)
     return status
 
 
@@ -152,7 +145,7 @@ def _restore(source: Source, recipe: Recipe, target: Path, chosen: Namespace) ->
     if recipe.task == "inpaint" and trial.is_complete:
         remedy = "The mask needs black holes on white." if chosen.mask else "Give --mask, --hole or --remove."
         raise InputError(f"Nothing is missing in this image. {remedy}")
-    with progress_bar() as progress:
+    with console.progress_bar() as progress:
         outcome = run_recipe(trial, recipe, progress)
     write_atomically(target, encode_image(outcome.restoration.image, trial.original, format), force=chosen.force)
     name = METHODS[outcome.restoration.method].label
@@ -163,7 +156,7 @@ def _restore(source: Source, recipe: Recipe, target: Path, chosen: Namespace) ->
         middle = (trial.box.left + trial.box.right) // 2, (trial.box.top + trial.box.bottom) // 2
         look = Look.of(source.picture.pixels, source.picture.observed, source.picture.colour)
         comparison = Comparison(trial, recipe, {name: outcome}, look, middle)
-        write_report(chosen.report, report.of_restoration(source, comparison), chosen.force)
+        console.write_report(chosen.report, report.of_restoration(source, comparison), chosen.force)
     return describe(name, outcome, trial)
 
 

@@ -32,10 +32,8 @@ pre { background: #f6f8fa; padding: 1rem; white-space: pre-wrap; break-inside: a
 
 def of_exploration(source: Source, e: Exploration, bands: tuple[int, ...] | None, note: str) -> str:
     sections = zip(e.verdict.sentences.items(), (group, pca, mixture, normality), strict=True)
-    settings = {
-        "Option": [setting.label for setting in SETTINGS.values()],
-        "Value": [str(getattr(e.options, name)) for name in SETTINGS],
-    }
+    settings = {"Option": [one.label for one in SETTINGS.values()]}
+    settings["Value"] = [str(getattr(e.options, name)) for name in SETTINGS]
     return _document(
         source,
         f"<p>{escape(group.headline(e))} {escape(note)}</p>",

@@ -84,17 +84,14 @@ class Comparison:
         return Plate(name, overview.canvas().outline(Box(*np.add(self.close, corner * 2)), SKY).pixels)
 
     def close_ups(self) -> list[Plate]:
-        return [
-            Plate(name, enlarged(self.colours(name, self.close.slices), 400), self._caption(name))
-            for name in self.names
-        ]
+        captions = {name: f"{one.scores['psnr']:.2f} dB overall" for name, one in self.outcomes.items() if one.scores}
+        colours = {name: self.colours(name, self.close.slices) for name in self.names}
+        return [Plate(name, enlarged(colours[name], 400), captions.get(name, "")) for name in colours]
 
     def residuals(self) -> list[Plate]:
         """What each method got wrong or, with no truth, took away, on one scale; then BPFA's uncertainty."""
         trial, part, bands = self.trial, self.close.slices, list(self.look.bands)
-        reference = trial.original.pixels[part].astype(float)
-        if trial.known is not None:
-            reference[~trial.known[part]] = np.nan
+        reference = trial.truth[part].astype(float)
         residuals = {
             name: np.nan_to_num(np.atleast_3d(reference - outcome.restoration.image[part])[..., bands])
             for name, outcome in self.outcomes.items()
@@ -161,10 +158,6 @@ class Comparison:
         whole = [self.marked(name, self.overview(name)) for name in self.names]
         close = [Plate(f"{plate.title}: close-up", plate.pixels, plate.caption) for plate in self.close_ups()]
         return [*whole, *close, *self.residuals(), *self.spectral_charts(), *self.dictionaries()]
-
-    def _caption(self, name: str) -> str:
-        scores = self.outcomes[name].scores if name in self.outcomes else {}
-        return f"{scores['psnr']:.2f} dB overall" if scores else ""
 
     def _spectrum(self) -> Chart:
         (x, y), trial = self.point, self.trial
