@@ -5,8 +5,6 @@ from math import prod
 
 from patchcore.errors import InputError
 
-# Streamlit's default, which counts in units of 2**20 bytes.
-MAX_UPLOAD_MB = 200
 # A high-end camera's frame.
 MAX_PIXELS = 64_000_000
 # Room for that frame in colour; 800 MB as the float32 that the core works in.
@@ -44,8 +42,3 @@ def check_choices(count: int) -> None:
         raise InputError(
             f"The file holds {count:,} images, and the limit is {MAX_CHOICES:,}. Save the one that you need."
         )
-
-
-def check_upload(n_bytes: int) -> None:
-    if n_bytes > MAX_UPLOAD_MB * 2**20:
-        raise InputError(f"The upload is over the limit of {MAX_UPLOAD_MB} MB. Upload a crop, or use the command line.")

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
-from pathlib import Path, PurePath
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO, Protocol
 
@@ -55,10 +55,6 @@ class File:
             return [file for file in self.uploaded_with if file is not self and accept(file.name)]
         paths = (path for path in self.content.parent.iterdir() if accept(path.name) and path.is_file())
         return [File(path.name, path, self.resources) for path in paths]
-
-    @property
-    def suffix(self) -> str:
-        return PurePath(self.name).suffix.lower()
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,6 @@ import numpy as np
 
 from patchcore.errors import InputError
 from patchscope.files.formats import described_by, format_of, npy, reader_of
-from patchscope.files.limits import check_upload
 from patchscope.files.picture import Picture
 from patchscope.files.protocol import File
 from patchscope.files.variants import choose
@@ -68,7 +67,6 @@ def read_upload(files: Mapping[str, bytes], *, variable: str | None = None) -> P
     >>> read_upload({"tiny.pgm": b"P2 2 1 255 3 4"}).pixels.tolist()
     [[3, 4]]
     """
-    check_upload(sum(map(len, files.values())))
     with ExitStack() as resources:
         uploaded: list[File] = []
         # A Windows path splits at both kinds of slash.
@@ -85,7 +83,6 @@ def read_upload(files: Mapping[str, bytes], *, variable: str | None = None) -> P
 
 def read_dictionary(data: bytes) -> np.ndarray:
     """The (K, d) atoms in a .npy file."""
-    check_upload(len(data))
     with _explained("the dictionary"):
         if format_of(file := File("", data, ExitStack())) != ".npy":
             raise InputError("It is not a .npy file. Save the atoms with numpy.save.")

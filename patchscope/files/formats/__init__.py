@@ -2,7 +2,7 @@
 
 import re
 from importlib import import_module
-from typing import cast
+from pathlib import PurePath
 
 from patchcore.errors import InputError
 from patchscope.files.formats import envi
@@ -31,13 +31,13 @@ def format_of(file: File) -> str | None:
 
 def described_by(file: File) -> File:
     """The file's header, if it is raw data and has one. Raw values can spell any signature by chance."""
-    may_be_raw = file.suffix in envi.DATA_SUFFIXES or format_of(file) is None
+    may_be_raw = PurePath(file.name).suffix.lower() in envi.DATA_SUFFIXES or format_of(file) is None
     return (may_be_raw and envi.header_of(file)) or file
 
 
 def reader_of(file: File) -> Reader:
     if name := format_of(described_by(file)):
-        return cast(Reader, import_module(f"{__name__}.{FORMATS[name][1]}"))
+        return import_module(f"{__name__}.{FORMATS[name][1]}")
     if not file.head:
         raise InputError("The file is empty. Copy or export it again.")
     raise InputError(f"Its format is unknown. Give {', '.join(FORMATS)} data together with its .hdr header.")

@@ -16,7 +16,7 @@ from PIL import Image
 
 import patchscope
 from patchcore.errors import InputError
-from patchscope.files import limits, read_upload
+from patchscope.files import limits
 
 PIXELS, VALUES, BANDS = "64 megapixels", "200 million", "limit is 2,048"
 # Reads each file under a 1 GB cap, and prints the refusals.
@@ -153,9 +153,3 @@ def test_the_limits_themselves_are_allowed(shape):
     limits.check_image(*shape)
     with pytest.raises(InputError, match="limit"):
         limits.check_image(*shape[:2], shape[2] + 1)
-
-
-def test_an_upload_counts_all_its_files():
-    half = bytes(limits.MAX_UPLOAD_MB * 2**19 + 1)
-    with pytest.raises(InputError, match="200 MB"):
-        read_upload({"scene.hdr": half, "scene.img": half})
