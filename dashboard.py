@@ -20,11 +20,8 @@ def main() -> None:
     pages = [st.Page(folder / f"{name}.py", title=name, default=name == "Select") for name in EXPLORE + RESTORE]
     page = st.navigation(pages, position="top")
     memory = state.memory()
-    memory.pages, memory.page_changed, memory.page = (
-        {one.title: one for one in pages},
-        memory.page != page.title,
-        page.title,
-    )
+    memory.pages = {one.title: one for one in pages}
+    memory.page_changed, memory.page = memory.page != page.title, page.title
     st.set_page_config(f"{page.title} · Patchscope", "🔬", layout="wide")
     with st.sidebar.container():
         found = images.choose()

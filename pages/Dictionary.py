@@ -27,16 +27,8 @@ PAGE = "dictionary"
 source = images.current()
 with st.sidebar:
     help = "BPFA infers how many atoms it needs. The DCT is fixed: only its use is measured."
-    methods, link = ["bpfa", "ksvd", "mod", "dct"], inputs.linked("learner")
-    method = st.pills(
-        "Method",
-        methods,
-        default="bpfa",
-        required=True,
-        format_func=lambda name: METHODS[name].label,
-        help=help,
-        **link,
-    )
+    labels = {name: METHODS[name].label for name in ("bpfa", "ksvd", "mod", "dct")}
+    method = inputs.choice("learner", "Method", list(labels), "bpfa", help, format_func=labels.get)
     help = "The most that may be used."
     n_atoms = st.select_slider("Atoms", [16, 36, 64, 100, 144, 256, 400], 256, help=help, **inputs.linked("atoms"))
     crop, effort = region.choose_crop(source), settings.choose_effort()

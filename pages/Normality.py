@@ -28,9 +28,8 @@ if available:
             display.let_paint()
             display.show(normality.quantile_plots(e, components))
     display.table(normality.table(e, components))
-    brushed = st.selectbox(
-        "Look inside a histogram", available, format_func="Component {}".format, width=250, **inputs.linked("brushed")
-    )
+    link = inputs.linked("brushed")
+    brushed = st.selectbox("Look inside a histogram", available, format_func="Component {}".format, width=250, **link)
     selection.linked(e, normality.brushable_histogram(e, brushed), f"histogram-{view.key}-{brushed}")
 
 pins.side_by_side()

@@ -36,10 +36,8 @@ def choose_crop(source: Source) -> Box | None:
         state.controls.crop_at = inputs.point_text(at)
         images.move_to(at)
 
-    sides, help = (
-        ["Whole", "128", "256", "512"],
-        "Try a square of this side around the point first: it is much quicker.",
-    )
+    help = "Try a square of this side around the point first: it is much quicker."
+    sides = ["Whole", "128", "256", "512"]
     side = inputs.choice("crop", "Crop", sides, "Whole", help, on_change=lambda: move(images.point()))
     middle = inputs.point("crop_at") or source.home
     if side == "Whole" or max(source.box.shape) <= int(side):
