@@ -3,14 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 
-from patchcore.numerics.threads import ordered_map
+from patchcore.numerics.threads import Result, ordered_map
 from patchcore.progress import Callback, Progress
 
-Result = TypeVar("Result")
 Window = tuple[slice, slice]
 
 

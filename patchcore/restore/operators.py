@@ -1,11 +1,11 @@
 """How an image became the data: through a mask, or through projections.
 
-An operator gives the solver a first estimate, and the proximal step that moves an estimate towards the data.
+An operator gives the solver a first estimate, as maps whose errors are about equal, and the proximal step that
+moves those maps towards the data.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
@@ -26,14 +26,6 @@ Correction = Callable[[np.ndarray, float, Callback], None]
 # Exact values are given this much noise, as a share of the maps' error, to keep the systems regular.
 LEAST_NOISE = 0.01
 STAGE = Progress(0, "Fitting the data")
-
-
-class Operator(Protocol):
-    def first_estimate(self, values: np.ndarray, sigma: float, progress: Callback) -> SpectralModel:
-        """A complete image, as maps whose errors are about equal."""
-
-    def correction(self, values: np.ndarray, model: SpectralModel) -> Correction:
-        """The proximal step for the maps of `model`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,3 +95,6 @@ class Projections:
         bands, scale, shifts = self.units.bands, self.units.scale, self.units.shifts
         projections, values = centred_equations(self.measurements, blocks, bands.kept, scale.low + shifts)
         return projections, values / scale.span
+
+
+Operator = Mask | Projections

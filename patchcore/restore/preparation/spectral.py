@@ -155,8 +155,7 @@ def _mosaic(values: np.ndarray, observed: np.ndarray, most_pixels: int) -> tuple
         return values, observed
     parts = sample_tiles(observed, 32, most_pixels)
     width = min(values[part].shape[1] for part in parts)
-    values, observed = (np.vstack([cube[part][:, :width] for part in parts]) for cube in (values, observed))
-    return values, observed
+    return np.vstack([values[p][:, :width] for p in parts]), np.vstack([observed[p][:, :width] for p in parts])
 
 
 def _fit_spectra(data: _Data, rank: int, least_sigma: float, progress: Callback) -> tuple[np.ndarray, np.ndarray]:

@@ -60,12 +60,8 @@ class Units:
     def dictionary(self, dictionary: Dictionary) -> Dictionary:
         """A dictionary of the varying bands as one of all bands, with its trace in the image's units."""
         atoms = self.bands.expand(dictionary.atoms.reshape(-1, *dictionary.patch_shape))
-        return replace(
-            dictionary,
-            atoms=unit_atoms(atoms.reshape(len(atoms), -1)),
-            patch_shape=atoms.shape[1:],
-            sigma_trace=dictionary.sigma_trace * self.scale.span,
-        )
+        rows, trace = unit_atoms(atoms.reshape(len(atoms), -1)), dictionary.sigma_trace * self.scale.span
+        return replace(dictionary, atoms=rows, patch_shape=atoms.shape[1:], sigma_trace=trace)
 
     def listener(self, progress: Callback) -> Callback:
         """The callback for a method, whose previews and atoms lack the bands that it was not given."""

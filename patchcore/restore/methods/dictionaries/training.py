@@ -65,7 +65,7 @@ class Display:
 def new_learner(method: str, atoms: np.ndarray, sweeps: int, *, fixed_atoms: bool = False) -> Pursuit:
     if method == "bpfa":
         return BetaProcess(atoms, sweeps, fixed_atoms=fixed_atoms)
-    return Pursuit(atoms, None if fixed_atoms else {"ksvd": ksvd, "mod": mod, "dct": None}[method])
+    return Pursuit(atoms, None if fixed_atoms else {"ksvd": ksvd, "mod": mod}.get(method))
 
 
 def train(

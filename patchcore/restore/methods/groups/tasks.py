@@ -1,6 +1,7 @@
 """Denoising, inpainting and sensing with the one estimator."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -22,10 +23,8 @@ def denoise(problem: Problem, progress: Callback) -> Estimate:
     """Denoise the principal components of the bands, with groups found in the first."""
     model = principal_components(problem.values, problem.sigma)
     chains = schedules.denoising(problem)
-    total = sum(
-        run_passes(model, passes, portion(progress, index / len(chains), (index + 1) / len(chains)))
-        for index, passes in enumerate(chains)
-    )
+    shares = (portion(progress, index / len(chains), (index + 1) / len(chains)) for index in range(len(chains)))
+    total = sum(map(partial(run_passes, model), chains, shares))
     return Estimate(model.cube(np.divide(total, len(chains))), problem.sigma)
 
 
@@ -72,15 +71,9 @@ def run_passes(model: SpectralModel, passes: list[schedules.Pass], progress: Cal
         grouping = step.grouping.within(noisy.shape)
         guide = _blend(estimate[..., 0], noisy[..., 0], GUIDE_FEEDBACK)
         found = find_groups(guide, grouping, model.sigma, turn, None, portion(part, 0, 0.3))
-        estimate = estimate_image(
-            _blend(estimate, noisy, step.feedback),
-            estimate if step.piloted else None,
-            found,
-            grouping.size,
-            step.feedback * model.sigma,
-            step.shrinkage,
-            portion(part, 0.3, 1),
-        )
+        values, pilot = _blend(estimate, noisy, step.feedback), estimate if step.piloted else None
+        sigma, estimating = step.feedback * model.sigma, portion(part, 0.3, 1)
+        estimate = estimate_image(values, pilot, found, grouping.size, sigma, step.shrinkage, estimating)
         part(Progress(1, STAGE, model.cube(estimate)))
     return estimate
 
