@@ -1,6 +1,6 @@
 """The one error that bad input raises, and the checks that every entry point shares."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from numbers import Integral
 
 import numpy as np
@@ -37,7 +37,9 @@ def as_array(name: str, values: ArrayLike, dtype: DTypeLike | None = None) -> np
         raise InputError(f"The {name} cannot be read as an array. Give numbers, in rows of one length.") from error
 
 
-def as_flags(observed: ArrayLike) -> np.ndarray:
-    """A mask as booleans: true where it is nonzero. NaN is not."""
+def as_mask(observed: ArrayLike, shapes: Sequence[tuple[int, ...]]) -> np.ndarray:
+    """A mask of one of these shapes, as booleans: true where it is nonzero. NaN is not."""
     mask = as_array("mask", observed)
+    if mask.shape not in shapes:
+        raise InputError(f"The mask has shape {mask.shape} and the data {shapes[0]}. Give a mask of the same size.")
     return np.abs(mask) > 0 if mask.dtype.kind == "f" else mask.astype(bool, copy=False)

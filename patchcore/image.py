@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from patchcore.errors import InputError, as_array, as_flags
+from patchcore.errors import InputError, as_array, as_mask
 
 # The side of a patch and of a sensed block, as in the papers. No method is given a smaller image.
 PATCH = 8
@@ -28,7 +28,8 @@ def as_image(image: ArrayLike, observed: ArrayLike | None = None) -> tuple[np.nd
     if pixels.dtype.kind not in "buif":
         raise InputError(f"Values of type {pixels.dtype} are no pixels. Give real numbers.")
     pixels = np.atleast_3d(pixels.view(np.uint8) if pixels.dtype == bool else pixels)
-    known = None if observed is None else _as_mask(observed, pixels.shape)
+    shapes = pixels.shape, pixels.shape[:2], (*pixels.shape[:2], 1)
+    known = None if observed is None else np.broadcast_to(np.atleast_3d(as_mask(observed, shapes)), pixels.shape)
     if np.ma.is_masked(image):
         unmasked = ~np.atleast_3d(np.ma.getmaskarray(np.asanyarray(image)))
         known = unmasked if known is None else known & unmasked
@@ -37,13 +38,6 @@ def as_image(image: ArrayLike, observed: ArrayLike | None = None) -> tuple[np.nd
     if known is not None and not known.any():
         raise InputError("No pixel is observed. Check the mask: it may need inverting.")
     return pixels, None if known is None or known.all() else known
-
-
-def _as_mask(observed: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
-    mask = as_flags(observed)
-    if mask.shape not in (shape, shape[:2], (*shape[:2], 1)):
-        raise InputError(f"The mask has shape {mask.shape} and the image {shape}. Give a mask of the image's size.")
-    return np.broadcast_to(np.atleast_3d(mask), shape)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from patchcore.numerics.linalg import inverse_cholesky
+from patchcore.numerics.linalg import diagonals, inverse_cholesky
 
 MOST_ITERATIONS = 500
 
@@ -39,18 +39,18 @@ def expectation_maximization(
     A start stops once the log-likelihood per point rises by less than `tolerance`. A component that is the
     most probable one for fewer than `least_members` points is dropped.
     """
-    count = labels.max() + 1
-    # With a leading 1, one product gives each component's mass, mean and second moment.
+    # With a leading 1, one product gives each component's mass, mean and second moment, and the inverse
+    # Cholesky factor of that matrix standardises the points.
     augmented = np.vstack([np.ones(len(points)), points.T])
-    responsibilities = _members(labels, count).astype(np.float64)
-    active = _large_enough(labels, count, least_members)
+    responsibilities = (labels[:, None, :] == np.arange(labels.max() + 1)[:, None]).astype(np.float64)
+    active = _large_enough(responsibilities, least_members)
     final = np.empty(responsibilities.shape)
     likelihood = np.full(len(labels), -np.inf)
     running = np.arange(len(labels))
     for _ in range(MOST_ITERATIONS):
-        log_joint = _log_joint(augmented, *_maximize(augmented, responsibilities, active, ridge))
+        log_joint = _step(augmented, responsibilities, active, ridge)
         responsibilities, log_density = normalized(log_joint)
-        survivors = _large_enough(log_joint.argmax(axis=1), count, least_members)
+        survivors = _large_enough(log_joint == log_joint.max(axis=1, keepdims=True), least_members)
         dropped = (survivors != active).any(axis=1)
         total = log_density.sum(axis=1)
         moving = dropped | (total - likelihood[running] >= tolerance * len(points))
@@ -71,35 +71,20 @@ def normalized(log_joint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return joint / total, (peak + np.log(total))[..., 0, :]
 
 
-def _members(labels: np.ndarray, count: int) -> np.ndarray:
-    return labels[:, None, :] == np.arange(count)[:, None]
-
-
-def _large_enough(labels: np.ndarray, count: int, least: int) -> np.ndarray:
-    sizes = _members(labels, count).sum(axis=2)
+def _large_enough(members: np.ndarray, least: int) -> np.ndarray:
+    sizes = members.sum(axis=2)
     return sizes >= np.minimum(least, sizes.max(axis=1, keepdims=True))
 
 
-def _maximize(
-    augmented: np.ndarray, responsibilities: np.ndarray, active: np.ndarray, ridge: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Log weights (starts, K), means (starts, K, m) and covariances (starts, K, m, m)."""
-    size, n = augmented.shape
-    weighted = (responsibilities[:, :, None, :] * augmented).reshape(-1, n)
-    moments = (weighted @ augmented.T).reshape(*active.shape, size, size)
-    mass = np.maximum(moments[..., 0, 0], np.finfo(float).tiny)
-    means = moments[..., 0, 1:] / mass[..., None]
-    covariances = moments[..., 1:, 1:] / mass[..., None, None] - means[..., :, None] * means[..., None, :]
-    log_weights = np.log(mass) - np.log((mass * active).sum(axis=1, keepdims=True))
-    return np.where(active, log_weights, -np.inf), means, covariances + ridge * np.eye(size - 1)
-
-
-def _log_joint(
-    augmented: np.ndarray, log_weights: np.ndarray, means: np.ndarray, covariances: np.ndarray
-) -> np.ndarray:
-    m = means.shape[-1]
-    whitening = inverse_cholesky(covariances)
-    affine = np.concatenate([-whitening @ means[..., None], whitening], axis=-1)
-    standardized = (affine.reshape(-1, m + 1) @ augmented).reshape(*log_weights.shape, m, -1)
-    log_scale = np.log(whitening.diagonal(axis1=-2, axis2=-1)).sum(axis=-1) - m / 2 * np.log(2 * np.pi)
-    return (log_weights + log_scale)[..., None] - np.einsum("skmn,skmn->skn", standardized, standardized) / 2
+def _step(augmented: np.ndarray, responsibilities: np.ndarray, active: np.ndarray, ridge: float) -> np.ndarray:
+    """Maximise over the active components' parameters, and return their (starts, K, n) log joint densities."""
+    moments = (responsibilities[active][:, None] * augmented) @ augmented.T
+    mass, starts = moments[:, 0, 0].copy(), np.nonzero(active)[0]
+    moments /= mass[:, None, None]
+    diagonals(moments)[:, 1:] += ridge
+    whitening = inverse_cholesky(moments)
+    log_scale = np.log(diagonals(whitening)).sum(axis=1) + (1 - (len(augmented) - 1) * np.log(2 * np.pi)) / 2
+    log_scale += np.log(mass / np.bincount(starts, mass)[starts])
+    log_joint = np.full(responsibilities.shape, -np.inf)
+    log_joint[active] = log_scale[:, None] - np.square(whitening @ augmented).sum(axis=1) / 2
+    return log_joint

@@ -11,22 +11,15 @@ def overcomplete_dct(size: int, n_atoms: int, bands: int = 1) -> np.ndarray:
     With several bands an atom is a pattern times a cosine along the bands: for colour, brightness or one of
     two opponent differences. The differences hold less detail, and get at most half of the atoms.
     """
-    tinted = _tinted(size, bands)[: n_atoms // 2]
-    return np.concatenate([_bright(_patterns(size, n_atoms - len(tinted)), bands), tinted], dtype=np.float32)
+    differences = min(size * size * (bands - 1), n_atoms // 2)
+    return in_colour(_patterns(size, n_atoms - differences), size, bands)[:n_atoms]
 
 
 def in_colour(atoms: np.ndarray, size: int, bands: int) -> np.ndarray:
-    """Gray atoms as atoms of brightness, followed by cosines for the differences between the bands."""
-    return np.concatenate([_bright(atoms, bands), _tinted(size, bands)], dtype=np.float32)
-
-
-def _bright(atoms: np.ndarray, bands: int) -> np.ndarray:
-    return np.kron(atoms, opponent_basis(bands)[0])
-
-
-def _tinted(size: int, bands: int) -> np.ndarray:
-    """A basis of the differences between bands, the coarsest patterns first."""
-    return np.kron(_patterns(size, size * size), opponent_basis(bands)[1:])
+    """Gray atoms as atoms of brightness, followed by cosines for the differences between the bands, coarsest first."""
+    basis = opponent_basis(bands)
+    differences = np.kron(_patterns(size, size * size), basis[1:])
+    return np.concatenate([np.kron(atoms, basis[0]), differences], dtype=np.float32)
 
 
 def _patterns(size: int, count: int) -> np.ndarray:

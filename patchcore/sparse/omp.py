@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, vstack
 
-from patchcore.errors import InputError, as_array, as_flags, require_whole
+from patchcore.errors import InputError, as_array, as_mask, require_whole
 from patchcore.numerics.threads import ordered_map
 from patchcore.sparse.pursuit import pursue
 from patchcore.sparse.signals import Signals
@@ -57,7 +57,8 @@ def omp(
     """
     values = _as_matrix("signals", signals)
     atoms = as_atoms(dictionary, {values.shape[1]})
-    known = None if observed is None else _as_mask(observed, values.shape)
+    shapes = values.shape, values.shape[1:]
+    known = None if observed is None else np.broadcast_to(as_mask(observed, shapes), values.shape)
     _check_stop(n_nonzero, tolerance)
     dtype: type = np.float32 if values.dtype == np.float32 else np.float64
     atom_unit = np.abs(atoms).max()
@@ -102,13 +103,6 @@ def _as_matrix(name: str, array: ArrayLike) -> np.ndarray:
             "Give a two-dimensional array of real numbers, with one vector in each row."
         )
     return matrix
-
-
-def _as_mask(observed: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
-    mask = as_flags(observed)
-    if mask.shape not in (shape, shape[1:]):
-        raise InputError(f"The mask has shape {mask.shape} and the signals {shape}. Give one of their shape.")
-    return np.broadcast_to(mask, shape)
 
 
 def _check_stop(n_nonzero: int | None, tolerance: float | None) -> None:
