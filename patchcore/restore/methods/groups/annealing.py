@@ -1,31 +1,19 @@
-"""Denoising, inpainting and sensing with the one estimator."""
+"""Inpainting and sensing: the estimator as the solver's denoiser."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
-from patchcore.progress import Callback, Progress, portion
+from patchcore.progress import Callback, portion
 from patchcore.restore import solver
 from patchcore.restore.methods.groups import schedules
-from patchcore.restore.methods.groups.estimator import STAGE, estimate_image
+from patchcore.restore.methods.groups.denoising import denoise
+from patchcore.restore.methods.groups.estimator import estimate_image
 from patchcore.restore.methods.groups.matching import find_groups
-from patchcore.restore.preparation.spectral import SpectralModel, principal_components
 from patchcore.restore.problem import Estimate, Problem
 
-# Patches are matched with a little noise put back, which keeps faint detail in the comparison.
-GUIDE_FEEDBACK = 0.2
 # With this share observed, noise is the main fault, and the passes of denoising remove it better than ADMM.
 NEARLY_COMPLETE = 0.9
-
-
-def denoise(problem: Problem, progress: Callback) -> Estimate:
-    """Denoise the principal components of the bands, with groups found in the first."""
-    model = principal_components(problem.values, problem.sigma)
-    chains = schedules.denoising(problem)
-    shares = (portion(progress, index / len(chains), (index + 1) / len(chains)) for index in range(len(chains)))
-    total = sum(map(partial(run_passes, model), chains, shares))
-    return Estimate(model.cube(np.divide(total, len(chains))), problem.sigma)
 
 
 def reconstruct(problem: Problem, progress: Callback) -> Estimate:
@@ -62,21 +50,3 @@ class _AnnealedDenoiser:
         estimate = estimate_image(noisy, None, self.found, grouping.size, sigma, shrinkage, estimating)
         self.step, self.guide = self.step + 1, estimate[..., 0].copy()
         return estimate
-
-
-def run_passes(model: SpectralModel, passes: list[schedules.Pass], progress: Callback) -> np.ndarray:
-    noisy = estimate = model.maps
-    for turn, step in enumerate(passes):
-        part = portion(progress, turn / len(passes), (turn + 1) / len(passes))
-        grouping = step.grouping.within(noisy.shape)
-        guide = _blend(estimate[..., 0], noisy[..., 0], GUIDE_FEEDBACK)
-        found = find_groups(guide, grouping, model.sigma, turn, None, portion(part, 0, 0.3))
-        values, pilot = _blend(estimate, noisy, step.feedback), estimate if step.piloted else None
-        sigma, estimating = step.feedback * model.sigma, portion(part, 0.3, 1)
-        estimate = estimate_image(values, pilot, found, grouping.size, sigma, step.shrinkage, estimating)
-        part(Progress(1, STAGE, model.cube(estimate)))
-    return estimate
-
-
-def _blend(start: np.ndarray, end: np.ndarray, share: float) -> np.ndarray:
-    return start + share * (end - start)
