@@ -2,7 +2,7 @@
 
 from patchcore.atlas import Atlas, map_dimensions
 from patchcore.errors import InputError
-from patchcore.explorer import Exploration, explore
+from patchcore.explorer import Exploration, explore, explore_places
 from patchcore.models.mixture import fit_mixture
 from patchcore.options import Options
 from patchcore.patches.specimen import Specimen
@@ -31,6 +31,7 @@ __all__ = [
     "decompose",
     "denoise",
     "explore",
+    "explore_places",
     "fit_mixture",
     "inpaint",
     "learn_dictionary",

@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 
 from patchcore.box import Box
 from patchcore.errors import require_whole
-from patchcore.models.pca import effective_dimension
+from patchcore.models.pca import dimension_of, principal_variances
 from patchcore.options import Options
-from patchcore.patches.candidates import SearchArea, candidates_of
-from patchcore.patches.group import find_group
+from patchcore.patches.area import SearchArea, window_around
+from patchcore.patches.candidates import candidates_of
+from patchcore.patches.group import LEAST_PATCHES, find_group
 from patchcore.patches.specimen import Specimen
 from patchcore.progress import Callback, Progress, silent
 
@@ -28,7 +29,7 @@ class Atlas:
     Attributes
     ----------
     dimensions : (rows, columns) ndarray
-        The effective dimension at each place, NaN where a click would find no group.
+        The effective dimension at each place; NaN where a click would find no group, or too few patches for a verdict.
     x, y : (columns,) and (rows,) ndarray
         The places: the middles of cells that start at the image's corner.
     step : int
@@ -40,10 +41,19 @@ class Atlas:
     y: np.ndarray
     step: int
 
+    def cell(self, at: tuple[int, int]) -> tuple[int, int]:
+        """The row and column of the cell that holds the pixel (x, y)."""
+        return min(at[1] // self.step, len(self.y) - 1), min(at[0] // self.step, len(self.x) - 1)
+
+    def place(self, at: tuple[int, int]) -> tuple[int, int]:
+        """The point whose dimension is shown at the pixel (x, y)."""
+        row, column = self.cell(at)
+        return int(self.x[column]), int(self.y[row])
+
 
 def map_dimensions(
     image: ArrayLike | Specimen,
-    step: int = 16,
+    step: int | None = None,
     *,
     observed: ArrayLike | None = None,
     progress: Callback = silent,
@@ -55,8 +65,8 @@ def map_dimensions(
     ----------
     image : (H, W) or (H, W, C) array_like, or Specimen
         The image, in any units.
-    step : int
-        The distance between places, in pixels.
+    step : int, optional
+        The distance between places, in pixels. By default 16 times the scale.
     observed : array_like, optional
         (H, W) or the image's shape, true where a value is known.
     progress : callable, optional
@@ -78,8 +88,9 @@ def map_dimensions(
     >>> map_dimensions(np.random.default_rng(0).random((32, 48))).dimensions.shape
     (2, 3)
     """
-    require_whole("step", step, 1)
     settings = Options.named(options)
+    step = 16 * settings.scale if step is None else step
+    require_whole("step", step, 1)
     specimen = Specimen.of(image, observed)
     height, width, channels = specimen.pixels.shape
     x, y = (np.minimum(np.arange(0, length, step) + step // 2, length - 1) for length in (width, height))
@@ -96,18 +107,18 @@ def _places_per_side(options: Options, channels: int, step: int) -> int:
     if options.centers == "harris":
         return 1  # its threshold belongs to each window
     pixels = int(np.sqrt(BLOCK_VALUES / channels) / options.patch_size)
-    return int(np.clip((pixels - options.window) // step, 1, 6))
+    return int(np.clip((pixels - options.window) * options.scale // step, 1, 6))
 
 
 def _block(specimen: Specimen, options: Options, x: list[int], y: list[int]) -> np.ndarray:
-    window_at = partial(Box.around, side=options.window, shape=specimen.pixels.shape)
+    window_at = partial(window_around, specimen, options=options)
     union = Box(*window_at((x[0], y[0]))[:2], *window_at((x[-1], y[-1]))[2:])
-    shared = candidates_of(SearchArea.of(specimen, union, options), options)
+    shared = candidates_of(SearchArea.of(specimen, union, options), options, (x[0], y[0]))
     found = np.full((len(y), len(x)), np.nan)
     for row, column in np.ndindex(found.shape):
         at = x[column], y[row]
         candidates = shared.within(window_at(at))
-        if len(candidates.centers) > 1:
+        if len(candidates.centers) >= min(LEAST_PATCHES, options.neighbors + 1):
             group = find_group(candidates, at, options.neighbors, options.mirror)
-            found[row, column] = effective_dimension(group.patches, group.resolution)
+            found[row, column] = dimension_of(principal_variances(group.patches, group.resolution))
     return found

@@ -1,20 +1,22 @@
 """The microscope: everything that the paper computes for one point of an image."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from patchcore.errors import InputError, as_array, require_whole
 from patchcore.lazy import lazy
 from patchcore.models.coherence import Coherence, closest_to_closest
 from patchcore.models.mixture import Mixture, mixture_of
 from patchcore.models.normality import Normality, assess_normality
 from patchcore.models.pca import PCA, fit_pca
 from patchcore.models.verdict import Verdict
-from patchcore.options import Options
-from patchcore.patches.candidates import Candidates, extract_candidates
+from patchcore.options import PATCH_SIZES, SCALES, Options
+from patchcore.patches.candidates import Candidates, candidates_at, extract_candidates
+from patchcore.patches.gradients import directions as unit_vectors
 from patchcore.patches.group import Group, find_group
 from patchcore.patches.specimen import Specimen
 
@@ -25,6 +27,8 @@ class Exploration:
 
     Attributes
     ----------
+    specimen : Specimen
+        The image, prepared.
     at : (int, int)
         The point, as x, y.
     options : Options
@@ -45,14 +49,20 @@ class Exploration:
         The calibrated answers: `.p_value`, `.n_components`, `.suggested_neighbors`, and all as `.sentences`.
     """
 
+    specimen: Specimen
     at: tuple[int, int]
     options: Options
     group: Group
 
     @classmethod
-    def of(cls, candidates: Candidates, at: tuple[int, int], options: Options) -> "Exploration":
+    def of(cls, specimen: Specimen, candidates: Candidates, at: tuple[int, int], options: Options) -> "Exploration":
         """Explore candidates that are already extracted, as from a cache."""
-        return cls(at, options, find_group(candidates, at, options.neighbors, options.mirror))
+        return cls(specimen, at, options, find_group(candidates, at, options.neighbors, options.mirror))
+
+    @property
+    def snap_distance(self) -> float:
+        """How many pixels the seed lies from the point that was asked for."""
+        return float(np.hypot(*(self.group.centers[0] - self.at)))
 
     @lazy
     def coherence(self) -> Coherence:
@@ -83,7 +93,7 @@ class Exploration:
 
     @lazy
     def verdict(self) -> Verdict:
-        return Verdict(self.group, self.pca, self.at, self.options.seed)
+        return Verdict(self.specimen, self.group, self.pca, self.at, self.options.seed)
 
 
 def explore(
@@ -127,4 +137,66 @@ def explore(
     settings = Options.named(options)
     specimen = Specimen.of(image, observed, bands)
     point = specimen.point(at)
-    return Exploration.of(extract_candidates(specimen, point, settings.extraction), point, settings)
+    return Exploration.of(specimen, extract_candidates(specimen, point, settings.extraction), point, settings)
+
+
+def explore_places(
+    image: ArrayLike | Specimen,
+    centers: ArrayLike,
+    size: int = 15,
+    *,
+    directions: ArrayLike | None = None,
+    mirrored: ArrayLike | None = None,
+    observed: ArrayLike | None = None,
+    **options: Any,
+) -> Exploration:
+    """Examine the patches at given places as one group, such as the matches of `find_matches`.
+
+    Parameters
+    ----------
+    image : (H, W) or (H, W, C) array_like, or Specimen
+        The image, in any units.
+    centers : (n, 2) array_like
+        The places as x, y, the seed first. Those whose patch leaves the image or touches a missing pixel are left out.
+    size : int
+        The side of a patch in pixels, up to 128. Above 16 it is sampled at a coarser scale.
+    directions : (n, 2) array_like, optional
+        For each place, the direction (x, y) in the image that points down its patch. By default (0, 1): upright.
+    mirrored : (n,) array_like of bool, optional
+        Which patches to take with left and right exchanged.
+    observed : array_like, optional
+        (H, W) or the image's shape, true where a value is known.
+    **options
+        The fields of `Options`. Those that choose the centres, their number, size and orientation have no effect.
+
+    Returns
+    -------
+    Exploration
+        Its group holds the places by distance from the seed. Its p-value takes them to be independent, which they
+        are if their patches do not overlap.
+
+    Examples
+    --------
+    >>> image = np.random.default_rng(0).random((64, 64))
+    >>> explore_places(image, [(10, 10), (30, 20), (50, 40)], size=5).group.patches.shape
+    (3, 25)
+    """
+    specimen, places = Specimen.of(image, observed), as_array("centers", centers, np.float64)
+    if places.ndim != 2 or places.shape[1] != 2 or len(places) < 2 or not np.isfinite(places).all():
+        raise InputError(f"Centres of shape {places.shape} are no group. Give two or more rows of finite x, y.")
+    down = np.broadcast_to((0.0, 1.0), places.shape) if directions is None else as_array("directions", directions)
+    flipped = np.zeros(len(places), bool) if mirrored is None else as_array("mirrored", mirrored, bool)
+    if down.shape != places.shape or flipped.shape != (len(places),):
+        raise InputError(f"There are {len(places)} centres. Give one direction (x, y) and one mirror flag for each.")
+    require_whole("size", size, PATCH_SIZES[0], PATCH_SIZES[1] * SCALES[-1])
+    scale = next(scale for scale in SCALES if size <= PATCH_SIZES[1] * scale)
+    fixed = {"neighbors": len(places) - 1, "normalize_orientation": True, "mirror": False}
+    settings = Options.named(options | fixed | {"patch_size": round(size / scale), "scale": scale})
+    candidates, kept = candidates_at(specimen, places, unit_vectors(down), settings.extraction)
+    if len(kept) < 2:
+        raise InputError("Fewer than two of these patches are whole and observed. Choose a smaller size.")
+    flipped = flipped[kept]
+    candidates.patches[flipped] = candidates.patches[flipped, :, ::-1]
+    x, y = np.floor(candidates.centers[0]).astype(int).tolist()
+    group = find_group(candidates, (x, y), settings.neighbors)
+    return Exploration(specimen, (x, y), settings, replace(group, mirrored=flipped[group.members]))

@@ -12,6 +12,7 @@ Interpolation = Literal["bilinear", "cubic", "nearest"]
 MixtureFit = Literal["subspace", "paper"]
 
 PATCH_SIZES = (2, 16)
+SCALES = (1, 2, 4, 8)
 MOST_COMPONENTS = 10
 
 
@@ -21,6 +22,7 @@ class Extraction:
 
     window: int = 100
     patch_size: int = 8
+    scale: int = 1
     centers: Centers = "canny"
     canny_threshold: float = 20
     gradient: Gradient = "sobel"
@@ -34,6 +36,9 @@ class Extraction:
     def __post_init__(self) -> None:
         require_whole("window", self.window, 1)
         require_whole("patch_size", self.patch_size, *PATCH_SIZES)
+        require_whole("scale", self.scale, 1)
+        if self.scale not in SCALES:
+            raise InputError(f"scale cannot be {self.scale}. Choose one of: {', '.join(map(str, SCALES))}.")
         require_choice("centers", self.centers, get_args(Centers))
         require_choice("gradient", self.gradient, get_args(Gradient))
         require_choice("interpolation", self.interpolation, get_args(Interpolation))
@@ -51,9 +56,12 @@ class Options(Extraction):
     Parameters
     ----------
     window : int, default 100
-        The side of the square that is searched, in pixels.
+        The side of the square that is searched, in samples.
     patch_size : int, default 8
-        The side of a patch, from 2 to 16.
+        The side of a patch, in samples, from 2 to 16.
+    scale : {1, 2, 4, 8}
+        The pixels between samples, so that patch and window are that many times as wide. The image is blurred
+        against aliasing first. Points stay in the image's pixels.
     centers : {"canny", "harris", "all"}
         Whether patches are centred on edge points, on corners or on all pixels.
     canny_threshold : float, default 20

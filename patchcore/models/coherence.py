@@ -30,10 +30,10 @@ class Coherence:
 
     @lazy
     def positions(self) -> np.ndarray:
-        """The window's pixels, each with the number of lists that hold the patch centred there."""
+        """The window's samples, each with the number of lists that hold the patch centred there."""
         candidates = self.group.candidates
         window = candidates.area.window
-        x, y = (candidates.centers - window[:2]).astype(np.intp).T
+        x, y = (candidates.centers / candidates.area.step - window[:2]).astype(np.intp).T
         counts = np.zeros(window.shape, np.intp)
         counts[y, x] = np.bincount(self.lists.ravel(), minlength=len(x))
         return counts
@@ -42,13 +42,15 @@ class Coherence:
     def normalized_positions(self) -> np.ndarray:
         """A square histogram of all lists, each relative to its own patch: in the middle, gradient downwards."""
         candidates, members = self.group.candidates, self.group.members
-        dx, dy = (axis[self.lists] - axis[members, None] for axis in candidates.centers.T.astype(np.float32))
+        samples = (candidates.centers / candidates.area.step).astype(np.float32)
+        dx, dy = (axis.take(self.lists) - axis[members, None] for axis in samples.T)
         vx, vy = candidates.directions[members].T[..., None].astype(np.float32)
-        across = np.rint((dx * vy - dy * vx) * np.where(self.group.mirrored, -1, 1)[:, None]).astype(np.intp)
-        down = np.rint(dx * vx + dy * vy).astype(np.intp)
-        reach = max(np.abs(across).max(), np.abs(down).max())
-        side = 2 * reach + 1
-        return np.bincount(((down + reach) * side + across + reach).ravel(), minlength=side**2).reshape(side, side)
+        side = np.where(self.group.mirrored, -1, 1).astype(np.float32)[:, None]
+        across, down = np.rint(dx * (vy * side) - dy * (vx * side)), np.rint(dx * vx + dy * vy)
+        reach = int(max(np.abs(across).max(), np.abs(down).max()))
+        width = 2 * reach + 1
+        cells = (down.astype(np.intp) + reach) * width + (across + reach).astype(np.intp)
+        return np.bincount(cells.ravel(), minlength=width**2).reshape(width, width)
 
 
 def closest_to_closest(group: Group) -> Coherence:
@@ -92,7 +94,6 @@ def overlap_curve(group: Group) -> OverlapCurve:
     sizes = np.arange(1, min(max(FURTHEST_RANK, len(group) - 1), others) + 1)
     shares = []
     for ranks in group.in_batches(sizes):
-        for size, scores in zip(ranks, group.scores_from(ranks), strict=True):
-            inside = scores[group.ranking[:size]]
-            shares.append(np.count_nonzero(inside <= np.partition(scores, size)[size]) / size)
+        for size, scores in zip(ranks, group.scores_from(ranks, ranks[-1] + 1), strict=True):
+            shares.append(np.count_nonzero(scores[:size] <= np.partition(scores, size)[size]) / size)
     return OverlapCurve(np.array(shares), sizes / others)

@@ -1,5 +1,6 @@
 """A Gaussian mixture of patches: fitted where the data can support it, described in the full patch space."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -103,43 +104,46 @@ def mixture_of(
     """`fit_mixture`, for patches whose PCA is known."""
     if len(pca.variances) == 0:
         return Mixture(patches, np.zeros((1, len(patches))), resolution)
-    fits = (fit_in_subspace if fit == "subspace" else fit_as_in_paper)(pca.project(patches), n_components, seed)
+    if fit == "subspace":
+        fits = fit_in_subspace(pca.project(patches, SUBSPACE), [n_components], seed)
+    else:
+        fits = fit_as_in_paper(pca.project(patches), n_components, seed)
     best = np.argmax(fits.log_likelihood)
     log_joint = fits.log_joint[best, fits.active[best]]
     return Mixture(patches, log_joint[np.argsort(-normalized(log_joint)[0].sum(axis=1), kind="stable")], resolution)
 
 
-def fit_in_subspace(scores: np.ndarray, n_components: int, seed: int) -> Fits:
-    """EM on the leading principal scores, from several k-means++ starts."""
+def fit_in_subspace(scores: np.ndarray, counts: Sequence[int], seed: int) -> Fits:
+    """EM on the leading principal scores: `RESTARTS` k-means++ starts for each number of components, in that order."""
     leading = scores[:, :SUBSPACE]
-    labels = _initial_labels(leading, n_components, RESTARTS if n_components > 1 else 1, seed, kmeans_plus_plus=True)
-    return expectation_maximization(
-        leading / leading.std(axis=0), labels, ridge=SHRINKAGE, tolerance=1e-3, least_members=2
-    )
+    labels = _initial_labels(leading, max(counts), RESTARTS, seed, kmeans_plus_plus=True)
+    starts = np.concatenate([labels[count - 1] for count in counts])
+    points = (leading / leading.std(axis=0)).astype(np.float32)
+    return expectation_maximization(points, starts, ridge=SHRINKAGE, tolerance=1e-3, least_members=2)
 
 
 def fit_as_in_paper(scores: np.ndarray, n_components: int, seed: int) -> Fits:
     """EM on all the scores. The null directions that these leave out favour no component."""
     points = scores / scores.std()
-    labels = _initial_labels(points, n_components, 1, seed, kmeans_plus_plus=False)
+    labels = _initial_labels(points, n_components, 1, seed, kmeans_plus_plus=False)[-1]
     return expectation_maximization(points, labels, ridge=PAPER_RIDGE, tolerance=1e-6, least_members=1)
 
 
 def _initial_labels(points: np.ndarray, count: int, starts: int, seed: int, *, kmeans_plus_plus: bool) -> np.ndarray:
-    """(starts, n): each point goes to the nearest of `count` distinct points, or of as many as there are.
+    """(count, starts, n): in entry k, each point goes to the nearest of k + 1 distinct points, if there are so many.
 
     With `kmeans_plus_plus`, a point is drawn in proportion to its squared distance from those before.
     """
     draws = np.random.default_rng(seed).random((count, starts, 1))
     weights = np.ones((starts, len(points)))
     nearest = np.full(weights.shape, np.inf)
-    labels = np.zeros(weights.shape, np.intp)
+    labels = np.zeros((count, *weights.shape), np.intp)
     for label, draw in enumerate(draws):
         cumulative = weights.cumsum(axis=1)
         chosen = (cumulative < draw * cumulative[:, -1:]).sum(axis=1)
         differences = points - points[chosen, None]
         squared = np.vecdot(differences, differences)
-        labels[squared < nearest] = label
+        labels[label:, squared < nearest] = label
         nearest = np.minimum(nearest, squared)
         weights = nearest if kmeans_plus_plus else (nearest > 0).astype(np.float64)
     return labels

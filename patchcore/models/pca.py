@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import eigh
 
 EFFECTIVE_SHARE = 0.95
-# Below this share of the largest eigenvalue, a direction is the eigensolver's rounding.
-NULL_SHARE = 1e-12
+# Below this share of the largest eigenvalue, a direction is the eigensolver's rounding, in float64 and in float32.
+NULL_SHARE, SINGLE_NULL_SHARE = 1e-12, 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +36,13 @@ class PCA:
         """The effective dimension: how many components hold 95% of the variance."""
         return dimension_of(self.variances)
 
-    def project(self, patches: np.ndarray) -> np.ndarray:
-        """(n, d) -> (n, r) scores."""
-        return (patches - self.mean) @ self.components.T
+    def project(self, patches: np.ndarray, count: int | None = None) -> np.ndarray:
+        """(n, d) -> (n, r) scores, or their first `count` columns."""
+        return (patches - self.mean) @ self.components[:count].T
 
     def rebuild(self, patch: np.ndarray, count: int) -> np.ndarray:
         """A patch from the mean and its first `count` scores."""
-        return self.mean + self.project(patch)[:count] @ self.components[:count]
+        return self.mean + self.project(patch, count) @ self.components[:count]
 
     def sample(self, count: int, seed: int = 0) -> np.ndarray:
         """(count, d) patches drawn from the Gaussian."""
@@ -66,9 +67,20 @@ def fit_pca(patches: np.ndarray, weights: np.ndarray | None = None, resolution: 
     return PCA(mean, variances, components * signs[:, None])
 
 
-def effective_dimension(patches: np.ndarray, resolution: float = 0.0) -> int:
-    """`fit_pca(patches).dimension`, at a third of the cost: without the eigenvectors."""
-    return dimension_of(_above_rounding(np.linalg.eigvalsh(_smaller_gram(_centered(patches, None)[1])), resolution))
+def principal_variances(patches: np.ndarray, resolution: float = 0.0) -> np.ndarray:
+    """`fit_pca(patches).variances`, at a third of the cost: without the eigenvectors."""
+    return _above_rounding(np.linalg.eigvalsh(_smaller_gram(_centered(patches, None)[1])), resolution)
+
+
+def leading_scores(patches: np.ndarray, count: int, resolution: float = 0.0) -> np.ndarray:
+    """The first `count` columns of the patches' own scores, each up to a factor, in float32: a third of the cost."""
+    rows = patches - patches.mean(axis=0)
+    unit = np.abs(rows).max() * np.sqrt(len(rows)) or 1.0
+    rows = (rows / unit).astype(np.float32)
+    gram = _smaller_gram(rows)
+    sums, vectors = eigh(gram, subset_by_index=(max(len(gram) - count, 0), len(gram) - 1), check_finite=False)
+    vectors = vectors[:, sums > max(SINGLE_NULL_SHARE * sums[-1], len(rows) * (resolution / unit) ** 2)][:, ::-1]
+    return (vectors if len(rows) < rows.shape[1] else rows @ vectors).astype(np.float64)
 
 
 def _centered(patches: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
@@ -93,6 +105,7 @@ def _above_rounding(ascending: np.ndarray, resolution: float) -> np.ndarray:
 
 
 def dimension_of(variances: np.ndarray) -> int:
+    """How many of these variances, from the first, hold 95% of their sum."""
     if len(variances) == 0:
         return 0
     return int(np.searchsorted(np.cumsum(variances), EFFECTIVE_SHARE * variances.sum())) + 1

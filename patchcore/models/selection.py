@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from patchcore.models.mixture import SUBSPACE, fit_in_subspace
+from patchcore.models.mixture import RESTARTS, SUBSPACE, fit_in_subspace
 from patchcore.options import MOST_COMPONENTS
 
 # Two labellings with at least this adjusted Rand index are the same split.
@@ -30,13 +30,13 @@ class Selection:
 
 
 def select_components(scores: np.ndarray, centers: np.ndarray, seed: int = 0) -> Selection:
-    """Compare mixtures on the leading columns of the (n, r) principal scores of patches at `centers`."""
+    """Compare mixtures on the leading columns of the (n, r) principal scores of patches at `centers`, in samples."""
     n, m = scores[:, :SUBSPACE].shape
     design_effect = _design_effect(scores[:, :SUBSPACE], centers)
     per_component = 1 + m + m * (m + 1) // 2
-    rows = []
-    for count in range(1, MOST_COMPONENTS + 1):
-        fits = fit_in_subspace(scores, count, seed)
+    every, rows = fit_in_subspace(scores, range(1, MOST_COMPONENTS + 1), seed), []
+    for first in range(0, MOST_COMPONENTS * RESTARTS, RESTARTS):
+        fits = every[first : first + RESTARTS]
         labels, best = fits.labels, np.argmax(fits.log_likelihood)
         kept = fits.active[best].sum()
         bic = (kept * per_component - 1) * np.log(n) - 2 * fits.log_likelihood[best] / design_effect

@@ -16,8 +16,9 @@ import numpy as np
 from scipy import fft
 
 from patchcore.models.normality import anderson_darling, standardized
-from patchcore.models.pca import fit_pca
-from patchcore.patches.candidates import SearchArea, candidates_of
+from patchcore.models.pca import fit_pca, leading_scores
+from patchcore.patches.area import SearchArea
+from patchcore.patches.candidates import candidates_of
 from patchcore.patches.group import LEAST_PATCHES, Group, find_group
 from patchcore.progress import Callback, Progress, silent
 
@@ -29,6 +30,9 @@ MOST_SURROGATES = 99
 ENOUGH_EXCEEDING = 10
 # The fewest that the histogram of surrogates is drawn from.
 LEAST_SURROGATES = 19
+# The clicks on one surrogate, as offsets from the real one in window sides. Their groups together take at most
+# this share of its candidates.
+CLICKS, SHARE_TAKEN = np.array([[0, 0], [-1, -1], [1, 1], [-1, 1], [1, -1]]) / 5, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +66,13 @@ def surrogate_test(
         return None
     statistics: list[float] = []
     example = None
-    for area in islice(surrogate_areas(group.candidates.area, seed), 2 * MOST_SURROGATES):
-        progress(Progress(len(statistics) / MOST_SURROGATES, "Simulating Gaussian windows"))
-        surrogate = _same_selection(area, group, at)
-        if surrogate is None or (figure := _mean_anderson_darling(surrogate)) is None:
+    for surrogate in _gaussian_groups(group, seed) if group.candidates.given else _surrogate_groups(group, at, seed):
+        progress(Progress(len(statistics) / MOST_SURROGATES, "Simulating Gaussian groups"))
+        if (simulated := _mean_anderson_darling(surrogate)) is None:
             continue
-        statistics.append(figure)
+        statistics.append(simulated)
         example = example or surrogate
-        settled = sum(figure >= statistic for figure in statistics) >= ENOUGH_EXCEEDING
+        settled = sum(other >= statistic for other in statistics) >= ENOUGH_EXCEEDING
         if len(statistics) >= (LEAST_SURROGATES if settled else MOST_SURROGATES):
             break
     return None if example is None else SurrogateTest(statistic, np.array(statistics), example)
@@ -103,19 +106,33 @@ def _border_trend(pixels: np.ndarray) -> np.ndarray:
     return fft.irfft2(fft.rfft2(jumps, axes=(0, 1)) / laplacian[..., None], (height, width), axes=(0, 1))
 
 
-def _same_selection(area: SearchArea, group: Group, at: tuple[int, int]) -> Group | None:
-    options = group.candidates.options
-    candidates = candidates_of(area, options)
-    if len(candidates.centers) < min(len(group), LEAST_PATCHES) and options.centers == "canny":
-        # New phases spread a lone edge's contrast over the window, until none passes the threshold.
-        candidates = candidates_of(area, replace(options, canny_threshold=0))
-    if len(candidates.centers) < LEAST_PATCHES:
-        return None
-    return find_group(candidates, at, len(group) - 1, group.mirror)
+def _surrogate_groups(group: Group, at: tuple[int, int], seed: int) -> Iterator[Group]:
+    """The groups that the same extraction and search find in surrogates of the window.
+
+    Extraction is the slow step. A surrogate is stationary, so clicks a little apart give groups of one distribution,
+    and these are nearly independent while they take a small share of the candidates.
+    """
+    options, area = group.candidates.options, group.candidates.area
+    for surrogate in islice(surrogate_areas(area, seed), 2 * MOST_SURROGATES):
+        candidates = candidates_of(surrogate, options, at)
+        if len(candidates.centers) < min(len(group), LEAST_PATCHES) and options.centers == "canny":
+            # New phases spread a lone edge's contrast over the window, until none passes the threshold.
+            candidates = candidates_of(surrogate, replace(options, canny_threshold=0), at)
+        if len(candidates.centers) >= LEAST_PATCHES:
+            offsets = CLICKS[: max(1, int(SHARE_TAKEN * len(candidates.centers) / len(group)))]
+            for x, y in np.add(at, offsets * min(area.window.shape) * area.step).astype(int):
+                yield find_group(candidates, (x, y), len(group) - 1, group.mirror)
+
+
+def _gaussian_groups(group: Group, seed: int) -> Iterator[Group]:
+    """For given places, which no search selected: independent draws from the group's own Gaussian."""
+    gaussian = fit_pca(group.patches, resolution=group.resolution)
+    for draw in np.random.SeedSequence(seed).generate_state(2 * MOST_SURROGATES):
+        yield replace(group, patches=gaussian.sample(len(group), draw))
 
 
 def _mean_anderson_darling(group: Group) -> float | None:
-    scores = group.patches @ fit_pca(group.patches, resolution=group.resolution).components[:TESTED_COMPONENTS].T
+    scores = leading_scores(group.patches, TESTED_COMPONENTS, group.resolution)
     if len(group) < LEAST_PATCHES or scores.size == 0:
         return None
     return float(anderson_darling(standardized(scores)).mean())

@@ -2,13 +2,17 @@
 
 from math import inf
 
+from patchcore.box import Box
 from patchcore.lazy import lazy
 from patchcore.models.coherence import OverlapCurve, overlap_curve
-from patchcore.models.mixture import RESTARTS
+from patchcore.models.mixture import RESTARTS, SUBSPACE
 from patchcore.models.pca import PCA
 from patchcore.models.selection import Selection, select_components
 from patchcore.models.surrogates import SurrogateTest, surrogate_test
+from patchcore.options import SCALES
 from patchcore.patches.group import LEAST_PATCHES, Group
+from patchcore.patches.pyramid import period_of
+from patchcore.patches.specimen import Specimen
 from patchcore.progress import Callback, silent
 
 SIGNIFICANCE = 0.05
@@ -20,13 +24,15 @@ DISTINCT = 0.6
 SPARSE, RICH = 0.1, 1 / 3
 # A significant departure smaller than this multiple of a surrogate's is hard to see in a histogram.
 SLIGHT = 2.0
+# The side of the square in which a period is sought: three times the widest patch.
+PERIOD_CROP = 384
 
 
 class Verdict:
     """Each answer is computed on first use. Its figures are None for a group that is not testable."""
 
-    def __init__(self, group: Group, pca: PCA, at: tuple[int, int], seed: int = 0) -> None:
-        self.group, self.pca, self.at, self.seed = group, pca, at, seed
+    def __init__(self, specimen: Specimen, group: Group, pca: PCA, at: tuple[int, int], seed: int = 0) -> None:
+        self.specimen, self.group, self.pca, self.at, self.seed = specimen, group, pca, at, seed
         self._simulated: list[SurrogateTest | None] = []
 
     @property
@@ -43,13 +49,17 @@ class Verdict:
 
     @lazy
     def overlap(self) -> OverlapCurve | None:
-        return None if self.obstacle else overlap_curve(self.group)
+        return None if self.obstacle or self.group.candidates.given else overlap_curve(self.group)
 
     @lazy
     def selection(self) -> Selection | None:
         if self.obstacle:
             return None
-        return select_components(self.pca.project(self.group.patches), self.group.centers, self.seed)
+        return select_components(
+            self.pca.project(self.group.patches, SUBSPACE),
+            self.group.centers / self.group.candidates.area.step,
+            self.seed,
+        )
 
     def simulation(self, progress: Callback = silent) -> SurrogateTest | None:
         """The calibrated test: the one slow answer, hence its callback. It runs once."""
@@ -60,6 +70,30 @@ class Verdict:
     @property
     def suggested_neighbors(self) -> int | None:
         return None if self.overlap is None else self.overlap.suggested
+
+    @lazy
+    def period(self) -> float | None:
+        """After how many pixels the image repeats around the point; None if it does not."""
+        values, _ = self.specimen.crop(Box.fitted(self.at, PERIOD_CROP, self.specimen.pixels.shape))
+        return period_of(self.specimen.scale.to_unit(values))
+
+    @property
+    def suggested_scale(self) -> int | None:
+        """The finest scale at which a patch holds one period."""
+        if self.period is None:
+            return None
+        return next((scale for scale in SCALES if scale * self.group.patch_shape[0] >= self.period), SCALES[-1])
+
+    @property
+    def scale_advice(self) -> str:
+        """A sentence if the image calls for another scale than the one in use, and otherwise empty."""
+        scale = self.suggested_scale
+        if scale is None or scale == self.group.candidates.area.step or self.group.candidates.given:
+            return ""
+        return (
+            f"The image repeats about every {self.period:.0f} pixels here. "
+            f"Try scale {scale}, at which a patch is {scale * self.group.patch_shape[0]} pixels wide."
+        )
 
     @property
     def n_components(self) -> int | None:
@@ -73,7 +107,7 @@ class Verdict:
     @property
     def coherence(self) -> str:
         if self.overlap is None:
-            return str(self.obstacle)
+            return self.obstacle or "Not tested: these patches were given, so there are no others to rank them among."
         curve, last = self.overlap, len(self.group) - 2
         if last >= len(curve.excess):
             return (
@@ -123,9 +157,10 @@ class Verdict:
         else:
             answer = "Not Gaussian" if test.departure >= SLIGHT else "Not quite Gaussian"
         relation = "≤" if test.statistic > test.surrogates.max() else "="
+        null = "a Gaussian sample" if self.group.candidates.given else "the same selection from a Gaussian texture"
         return (
             f"{answer} (p {relation} {test.p_value:.2f}): the group departs from normality "
-            f"{test.departure:.1f} times as much as the same selection from a Gaussian texture."
+            f"{test.departure:.1f} times as much as {null}."
         )
 
     @property

@@ -7,57 +7,13 @@ from scipy import ndimage
 
 from patchcore.box import Box
 from patchcore.errors import InputError
-from patchcore.image import Scale
 from patchcore.options import Extraction
 from patchcore.patches import gradients
+from patchcore.patches.area import SearchArea, sampled_shape, window_around
 from patchcore.patches.centers import canny_points, harris_points
 from patchcore.patches.normalize import normalize
 from patchcore.patches.sampling import SLACK, fits, sample_patches
 from patchcore.patches.specimen import Specimen
-
-# The spline's prefilter decays by 0.27 a pixel: this far out, a crop's border is below float32 rounding.
-SPLINE_REACH = 13
-
-
-@dataclass(frozen=True, eq=False)
-class SearchArea:
-    """A window and the margin that its patches reach into."""
-
-    pixels: np.ndarray
-    """(h, w, C) on the working range; a missing pixel holds its nearest observed one."""
-    missing: np.ndarray | None
-    box: Box
-    """Where `pixels` lies in the image."""
-    window: Box
-    scale: Scale
-
-    @property
-    def inside(self) -> tuple[slice, slice]:
-        """The window's part of `pixels`."""
-        return self.window.relative_to(self.box).slices
-
-    @classmethod
-    def of(cls, specimen: Specimen, window: Box, options: Extraction) -> "SearchArea":
-        height, width = specimen.pixels.shape[:2]
-        if min(height, width) < options.patch_size:
-            raise InputError(
-                f"The image is {width}×{height} pixels, smaller than one {options.patch_size}×"
-                f"{options.patch_size} patch. Choose a smaller patch size or a larger image."
-            )
-        margin = max(int(options.patch_size / np.sqrt(2)) + 2, gradients.SMOOTHING_RADIUS + 2)
-        box = window.grown(margin + SPLINE_REACH * (options.interpolation == "cubic"), (height, width))
-        values = specimen.pixels[box.slices]
-        missing = None if specimen.observed is None else ~specimen.observed[box.slices]
-        if missing is None or not missing.any():
-            missing = None
-        elif missing.all():
-            values = np.full(values.shape, specimen.scale.low)
-        else:
-            values = values[*ndimage.distance_transform_edt(missing, return_distances=False, return_indices=True)]
-        pixels = specimen.scale.to_unit(values, np.float64)
-        return cls(
-            pixels if options.color else pixels.mean(axis=2, keepdims=True), missing, box, window, specimen.scale
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,15 +23,17 @@ class Candidates:
     area: SearchArea
     options: Extraction
     centers: np.ndarray
-    """(M, 2) as x, y in the image."""
+    """(M, 2) as x, y in the image's pixels."""
     directions: np.ndarray
     """(M, 2): the unit gradients."""
     patches: np.ndarray
     """(M, size, size, C), float32, on the working range or normalised."""
+    given: bool = False
+    """Whether the caller chose the centres, so that no window was searched."""
 
     def within(self, window: Box) -> "Candidates":
         """The candidates of a smaller window."""
-        kept = np.flatnonzero(window.holds(self.centers))
+        kept = np.flatnonzero(window.holds(self.centers / self.area.step))
         area = replace(self.area, window=window)
         return Candidates(area, self.options, self.centers[kept], self.directions[kept], self.patches[kept])
 
@@ -87,42 +45,61 @@ class Candidates:
         offsets = np.floor(self.centers) - at
         return int(np.argmin(np.vecdot(offsets, offsets)))
 
+    def resampled(self, indices: np.ndarray, area: SearchArea) -> np.ndarray:
+        """The patches at some of these centres, cut in the same way from other pixels."""
+        centers = self.centers[indices] / area.step - area.box[:2]
+        return _cut(area, centers, _turns(self.directions[indices], self.options), self.options)
+
 
 def extract_candidates(specimen: Specimen, at: tuple[int, int], options: Extraction) -> Candidates:
     """The candidates of the window around a point."""
-    window = Box.around(at, options.window, specimen.pixels.shape)
-    return candidates_of(SearchArea.of(specimen, window, options), options)
+    return candidates_of(SearchArea.of(specimen, window_around(specimen, at, options), options), options, at)
 
 
-def candidates_of(area: SearchArea, options: Extraction) -> Candidates:
+def candidates_of(area: SearchArea, options: Extraction, at: tuple[int, int]) -> Candidates:
+    """The candidates of an area's window. Only corners depend on the click, `at`."""
     intensity = area.pixels @ np.full(area.pixels.shape[2], 1 / area.pixels.shape[2])
     raw = gradients.gradient(intensity, options.gradient)
     field = gradients.smoothed(raw, intensity) if options.smooth_gradient else raw
-    eligible = _searched(area, options)
+    eligible = area.clear_of_missing(1 + gradients.SMOOTHING_RADIUS * options.smooth_gradient)
     if options.centers == "canny":
         eligible &= canny_points(field, options.canny_threshold / 255)
     elif options.centers == "harris":
-        eligible &= harris_points(raw, eligible)
+        eligible &= harris_points(raw, eligible, np.floor_divide(at, area.step) - area.box[:2])
     y, x = np.nonzero(eligible)
     centers = np.column_stack([x, y]) + (0.5 if options.gradient == "bilinear" else 0.0)
-    directions = gradients.directions(field[:, y, x].T)
-    turns = directions if options.normalize_orientation else np.broadcast_to((0.0, 1.0), centers.shape)
+    return _whole_patches(area, centers, gradients.directions(field[:, y, x].T), options)[0]
 
-    kept = np.flatnonzero(fits(centers, turns, options.patch_size, intensity.shape))
+
+def candidates_at(
+    specimen: Specimen, centers: np.ndarray, directions: np.ndarray, options: Extraction
+) -> tuple[Candidates, np.ndarray]:
+    """The candidates at given (n, 2) centres in the image's pixels, and the indices of the centres that have one."""
+    samples = centers / options.scale
+    bounds = Box(*samples.min(axis=0).astype(int), *samples.max(axis=0).astype(int) + 1)
+    area = SearchArea.of(specimen, bounds.grown(options.patch_size, sampled_shape(specimen, options)), options)
+    candidates, kept = _whole_patches(area, samples - area.box[:2], directions, options)
+    return replace(candidates, given=True), kept
+
+
+def _whole_patches(
+    area: SearchArea, centers: np.ndarray, directions: np.ndarray, options: Extraction
+) -> tuple[Candidates, np.ndarray]:
+    """Of centres counted from the area's corner, those whose patch lies in it and touches no missing pixel."""
+    turns = _turns(directions, options)
+    kept = np.flatnonzero(fits(centers, turns, options.patch_size, area.box.shape))
     if area.missing is not None:
         kept = kept[~_touch(area.missing, centers[kept], turns[kept], options)]
-    patches = sample_patches(area.pixels, centers[kept], turns[kept], options.patch_size, options.interpolation)
-    return Candidates(area, options, centers[kept] + area.box[:2], directions[kept], normalize(patches, options))
+    patches = _cut(area, centers[kept], turns[kept], options)
+    return Candidates(area, options, (centers[kept] + area.box[:2]) * area.step, directions[kept], patches), kept
 
 
-def _searched(area: SearchArea, options: Extraction) -> np.ndarray:
-    """The window's pixels, less those whose gradient draws on a missing one."""
-    searched = np.zeros(area.box.shape, bool)
-    searched[area.inside] = True
-    if area.missing is not None:
-        reach = 1 + gradients.SMOOTHING_RADIUS * options.smooth_gradient
-        searched &= ~ndimage.maximum_filter(area.missing, 2 * reach + 1)
-    return searched
+def _turns(directions: np.ndarray, options: Extraction) -> np.ndarray:
+    return directions if options.normalize_orientation else np.broadcast_to((0.0, 1.0), directions.shape)
+
+
+def _cut(area: SearchArea, centers: np.ndarray, turns: np.ndarray, options: Extraction) -> np.ndarray:
+    return normalize(sample_patches(area.pixels, centers, turns, options.patch_size, options.interpolation), options)
 
 
 def _touch(missing: np.ndarray, centers: np.ndarray, turns: np.ndarray, options: Extraction) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Edge points (Algorithm 3) and corners (Algorithm 4), as masks."""
 
+from itertools import product
+
 import numpy as np
 
 from patchcore.patches.gradients import ROUNDING, structure_tensor
@@ -25,14 +27,23 @@ def canny_points(field: np.ndarray, threshold: float) -> np.ndarray:
     return points
 
 
-def harris_points(field: np.ndarray, searched: np.ndarray) -> np.ndarray:
-    """The local maxima of det − k·trace² that reach 1% of its largest value in the mask `searched`."""
+def harris_points(field: np.ndarray, searched: np.ndarray, clicked: np.ndarray | None = None) -> np.ndarray:
+    """The local maxima of det − k·trace² that reach 1% of its largest value in the mask `searched`.
+
+    The threshold changes as the window moves. So that a corner stays one when it is `clicked` (x, y), that pixel is
+    judged against the weakest quadrant around it: every window that holds the pixel holds one of the four.
+    """
     xx, yy, xy = structure_tensor(field, radius=1)
     cornerness = xx * yy - xy**2 - HARRIS_K * (xx + yy) ** 2
-    strongest = min(cornerness.max(where=searched, initial=0), FULL_CORNER)
+    within = np.where(searched, cornerness.clip(0, FULL_CORNER), 0)
+    strongest = np.full(cornerness.shape, within.max())
+    if clicked is not None:
+        x, y = clicked
+        halves = ([slice(at + 1), slice(at, None)] for at in (y, x))
+        strongest[y, x] = min(within[quadrant].max() for quadrant in product(*halves))
     padded = np.pad(cornerness, 1)
     # As for edges, a tie between neighbours keeps one of them.
     slack = 100 * ROUNDING * np.abs(cornerness)
     after = cornerness > np.maximum(padded[2:, 1:-1], padded[1:-1, 2:]) + slack
     before = cornerness >= np.maximum(padded[:-2, 1:-1], padded[1:-1, :-2]) - slack
-    return after & before & (cornerness >= max(HARRIS_SHARE * strongest, ROUNDING**4))
+    return after & before & (cornerness >= np.maximum(HARRIS_SHARE * strongest, ROUNDING**4))

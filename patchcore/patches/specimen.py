@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.ndimage import distance_transform_edt
 
+from patchcore.box import Box
 from patchcore.errors import InputError, require_whole
 from patchcore.image import COLOUR_BANDS, Scale, as_image
 from patchcore.numerics.bands import opponent_basis, principal_spectra
@@ -77,6 +79,15 @@ class Specimen:
         if pixels.shape[2] > COLOUR_BANDS:
             pixels, share = _principal_channels(pixels, whole)
         return cls(pixels, whole, Scale.of(pixels, None if whole is None else _each(whole, pixels)), share)
+
+    def crop(self, box: Box) -> tuple[np.ndarray, np.ndarray | None]:
+        """The values in a box, a missing one replaced by its nearest observed one, and the mask of those, if any."""
+        values = self.pixels[box.slices]
+        if self.observed is None or not (missing := ~self.observed[box.slices]).any():
+            return values, None
+        if missing.all():
+            return np.full(values.shape, self.scale.low), missing
+        return values[*distance_transform_edt(missing, return_distances=False, return_indices=True)], missing
 
     def point(self, at: Sequence[float]) -> tuple[int, int]:
         """The pixel at (x, y), which must lie in the image."""

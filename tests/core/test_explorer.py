@@ -1,5 +1,6 @@
 import ast
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,13 @@ def test_a_flat_region_gives_a_finite_result(interpolation):
     assert e.coherence.positions.sum() == 199 * 200
 
 
+@pytest.mark.parametrize("options", [{}, {"gradient": "bilinear"}, {"scale": 2, "window": 30}])
+def test_a_corner_of_the_group_becomes_the_seed_when_clicked(options):
+    specimen, options = patchcore.Specimen.of(COFFEE), {"centers": "harris", "window": 50} | options
+    for center in explore(specimen, (20, 110), **options).group.centers[:40]:
+        assert explore(specimen, center.astype(int), **options).group.centers[0].tolist() == center.tolist()
+
+
 def test_too_few_candidates_are_all_used():
     e = explore(COFFEE[:12, :12], (0, 0), centers="all", normalize_orientation=False)
     assert len(e.group) == 16
@@ -70,6 +78,8 @@ def test_too_few_candidates_are_all_used():
         (COFFEE, {"color": "no"}, "True or False"),
         (COFFEE, {"bands": 1}, "Give a list"),
         (patchcore.Specimen.of(COFFEE), {"bands": [1]}, "already has"),
+        (COFFEE, {"scale": 3}, "1, 2, 4, 8"),
+        (COFFEE[:50], {"scale": 8}, "64×64 patch. Choose a smaller scale"),
         (COFFEE, {"patch_size": 17}, "from 2 to 16"),
         (COFFEE, {"observed": np.ones((3, 3))}, "mask has shape"),
         (COFFEE, {"observed": np.indices((140, 160)).sum(axis=0) % 2}, "missing pixels"),
@@ -89,19 +99,20 @@ def test_bad_input_names_its_cause(image, options, message):
         {},
         {"centers": "harris", "neighbors": 20},
         {"centers": "all", "mirror": True, "window": 24, "gradient": "bilinear"},
+        {"scale": 2, "window": 20},
     ],
 )
 def test_the_atlas_is_what_each_click_would_find(options):
     image, options = COFFEE[:100, :115].copy(), {"window": 40, "neighbors": 50} | options
     image[:45, :45] = 9
     filled = []
-    atlas = map_dimensions(image, progress=lambda report: filled.append(np.isfinite(report.preview).sum()), **options)
+    atlas = map_dimensions(image, 16, progress=lambda now: filled.append(np.isfinite(now.preview).sum()), **options)
     assert filled[0] < filled[-1]
     for (row, column), found in np.ndenumerate(atlas.dimensions):
-        at = atlas.x[column], atlas.y[row]
+        at = atlas.place((column * atlas.step, row * atlas.step))
         if np.isnan(found):
-            with pytest.raises(InputError):
-                explore(image, at, **options)
+            with suppress(InputError):
+                assert len(explore(image, at, **options).group) < 20
         else:
             assert found == explore(image, at, **options).pca.dimension
 

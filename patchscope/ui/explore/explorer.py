@@ -72,7 +72,7 @@ class Explorer:
             budget.require_analysis_fits(self.specimen.pixels.shape, self.options)
             at = self.specimen.point(self.at)
             return Exploration.of(
-                _candidates(self.image_key, at, self.options.extraction, self.specimen), at, self.options
+                self.specimen, _candidates(self.image_key, at, self.options.extraction, self.specimen), at, self.options
             )
 
         return visitor.current().remember("exploration", self.key, analyse)

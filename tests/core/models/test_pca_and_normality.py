@@ -5,7 +5,7 @@ from sklearn.decomposition import PCA
 from statsmodels.stats.diagnostic import normal_ad
 
 from patchcore.models.normality import assess_normality
-from patchcore.models.pca import effective_dimension, fit_pca
+from patchcore.models.pca import fit_pca, leading_scores, principal_variances
 
 
 def cloud(n, d):
@@ -20,7 +20,10 @@ def test_pca_is_scikit_learns_without_the_null_directions(n, d):
     np.testing.assert_allclose(pca.variances, oracle.explained_variance_[:rank] * (n - 1) / n, rtol=1e-6)
     np.testing.assert_allclose(np.abs(np.vecdot(pca.components, oracle.components_[:rank])), 1, atol=1e-6)
     assert pca.std == pytest.approx(np.sqrt(patches.var(axis=0).mean()))
-    assert pca.dimension == effective_dimension(patches) == PCA(0.95, svd_solver="full").fit(patches).n_components_
+    assert pca.dimension == PCA(0.95, svd_solver="full").fit(patches).n_components_
+    np.testing.assert_allclose(principal_variances(patches), pca.variances, rtol=1e-6)
+    agreement = stats.pearsonr(leading_scores(patches, 9), oracle.transform(patches)[:, :9]).statistic
+    np.testing.assert_allclose(np.abs(agreement), 1, atol=1e-6)
     np.testing.assert_allclose(pca.rebuild(patches[0], rank), patches[0], rtol=1e-10)
     np.testing.assert_allclose(pca.rebuild(patches[0], 0), patches.mean(axis=0))
 

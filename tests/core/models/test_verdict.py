@@ -57,7 +57,7 @@ def test_a_lone_faint_edge_still_gets_a_verdict():
     test = explore(image, (60, 60)).verdict.simulation()
     assert len(test.surrogates) >= 19
     assert test.example.candidates.options.canny_threshold == 0
-    assert 0.3 < np.median(test.surrogates) < 3
+    assert test.p_value > 0.05  # noise along a straight edge is Gaussian
 
 
 @pytest.mark.parametrize(("image", "neighbors"), [(np.ones((40, 40)), 199), (field(0, 1), 18)])
