@@ -70,7 +70,7 @@ def cube_rows() -> Rows:
 def sensing_rows() -> Rows:
     held_out = gray_sets()["held out"]
     images = {"castle, gray": gray(benchmark_image("castle.png"))}
-    for name, image in (images | {name: held_out[name] for name in ("astronaut", "coffee")}).items():
+    for name, image in (images | {name: held_out[name] for name in ("motorcycle", "fruit")}).items():
         runs = [on_one_thread(partial(recover, measure(image, count))) for count in (12, 20, 32)]
         errors = " / ".join(f"{relative_error(image, result.image):.4f}" for result, _ in runs)
         yield name, errors, f"{runs[1][1]:.1f}"

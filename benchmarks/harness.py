@@ -18,11 +18,11 @@ from patchcore import psnr
 Result = TypeVar("Result")
 
 
-def benchmark_image(name: str) -> np.ndarray:
+def benchmark_image(name: str, folder: str = "images") -> np.ndarray:
     """An image or cube of the papers, from the folder that PATCHSCOPE_DATA names."""
     if "PATCHSCOPE_DATA" not in os.environ:
         raise SystemExit("Set PATCHSCOPE_DATA to the folder of benchmark images: see docs/benchmarks.md.")
-    path = Path(os.environ["PATCHSCOPE_DATA"], "images", name)
+    path = Path(os.environ["PATCHSCOPE_DATA"], folder, name)
     return np.load(path) if path.suffix == ".npy" else np.asarray(Image.open(path))
 
 

@@ -1,7 +1,6 @@
 """Denoising, inpainting and recovery from measurements, by any method, in the image's own units."""
 
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,15 +11,13 @@ from patchcore.noise.level import is_noisy
 from patchcore.progress import Callback, Progress, portion, silent
 from patchcore.restore.methods import METHODS
 from patchcore.restore.operators import Projections
-from patchcore.restore.preparation.bands import Bands
+from patchcore.restore.preparation.atoms import GivenDictionary, given_atoms
 from patchcore.restore.preparation.frame import LEAST_SIGMA, Frame, require_settings
 from patchcore.restore.preparation.linear_estimate import linear_estimate
 from patchcore.restore.preparation.units import Units
 from patchcore.restore.problem import Estimate, Problem
-from patchcore.restore.result import Dictionary, Effort, Restoration
-from patchcore.restore.sensing import BLOCK_VALUES, Measurements
-from patchcore.sparse.omp import as_atoms
-from patchcore.sparse.pursuit import unit_atoms
+from patchcore.restore.result import Effort, Restoration
+from patchcore.restore.sensing import Measurements
 
 # It measures best on gray images, colour and cubes, in all three tasks.
 DEFAULT_METHOD = "groups"
@@ -35,6 +32,7 @@ def denoise(
     seed: int = 0,
     *,
     observed: ArrayLike | None = None,
+    dictionary: GivenDictionary = None,
     effort: Effort = "normal",
     progress: Callback = silent,
 ) -> Restoration:
@@ -52,6 +50,9 @@ def denoise(
         The same seed gives the same result.
     observed : (H, W) or (H, W, C) array_like, optional
         True where a value is known. Other values, and NaN, are never read. They are filled in.
+    dictionary : Dictionary, array_like or "dct", optional
+        Atoms to use instead of learning them: (K, size·size) gray ones, or (K, size·size·C). With them the default
+        method is "bpfa".
     effort : {"normal", "fast", "best"}
         How much time is spent. "fast" takes about half, and "best" several times as much.
     progress : callable, optional
@@ -77,7 +78,7 @@ def denoise(
     >>> round(result.sigma), bool(result.image.std() < 2)
     (10, True)
     """
-    return _restore(noisy, observed, _chosen(method), sigma, effort, seed, progress, keep_grain=False)
+    return _restore(noisy, observed, method, dictionary, sigma, effort, seed, progress, keep_grain=False)
 
 
 def inpaint(
@@ -87,6 +88,7 @@ def inpaint(
     seed: int = 0,
     *,
     sigma: float | None = None,
+    dictionary: GivenDictionary = None,
     effort: Effort = "normal",
     progress: Callback = silent,
 ) -> Restoration:
@@ -104,6 +106,9 @@ def inpaint(
         The same seed gives the same result.
     sigma : float, optional
         At 0 the observed values come back exactly, and above it they are denoised too. By default it is estimated.
+    dictionary : Dictionary, array_like or "dct", optional
+        Atoms to use instead of learning them: (K, size·size) gray ones, or (K, size·size·C). With them the default
+        method is "bpfa".
     effort : {"normal", "fast", "best"}
         How much time is spent. "fast" takes about half, and "best" several times as much.
     progress : callable, optional
@@ -129,7 +134,7 @@ def inpaint(
     >>> round(inpaint(ramp).image[8, 8])
     8
     """
-    return _restore(damaged, observed, _chosen(method), sigma, effort, seed, progress, keep_grain=True)
+    return _restore(damaged, observed, method, dictionary, sigma, effort, seed, progress, keep_grain=True)
 
 
 def recover(
@@ -137,7 +142,7 @@ def recover(
     method: str | None = None,
     seed: int = 0,
     *,
-    dictionary: ArrayLike | Literal["dct"] | None = None,
+    dictionary: GivenDictionary = None,
     effort: Effort = "normal",
     progress: Callback = silent,
 ) -> Restoration:
@@ -149,11 +154,11 @@ def recover(
         What `measure` recorded.
     method : {"groups", "bpfa", "ksvd", "mod", "dct"}, optional
         Gaussian groups, the default, measure best. The others code patches over a dictionary.
-        With a `dictionary` the default is "bpfa".
     seed : int
         The same seed gives the same result.
-    dictionary : (K, 64) or (K, 64·C) array_like or "dct", optional
-        One atom in each row. By default a method that needs atoms learns them from the measurements.
+    dictionary : Dictionary, array_like or "dct", optional
+        Atoms to use instead of learning them: (K, size·size) gray ones, or (K, size·size·C). With them the default
+        method is "bpfa".
     effort : {"normal", "fast", "best"}
         How much time is spent. "fast" takes about half, and "best" several times as much.
     progress : callable, optional
@@ -174,13 +179,11 @@ def recover(
     """
     if not isinstance(measurements, Measurements):
         raise InputError("These are not measurements. Give what measure(image) returns.")
-    method = _chosen(method, DEFAULT_METHOD if dictionary is None else DEFAULT_DICTIONARY_METHOD)
+    method = _chosen(method, dictionary)
     require_settings(None, effort, seed)
-    if dictionary is not None and not METHODS[method].uses_dictionary:
-        raise InputError(f'The method "{method}" uses no dictionary. Leave it out, or choose another method.')
     start = linear_estimate(measurements, portion(progress, 0, 0.05))
     units = Units.of(start, None)
-    operator, atoms = Projections(measurements, units), _as_atoms(dictionary, units.bands)
+    operator, atoms = Projections(measurements, units), given_atoms(dictionary, units.bands, start.shape)
     problem = Problem(units.to_unit(start), operator, 0.0, effort=effort, seed=seed, atoms=atoms)
     del start
     estimate = _solve(problem, method, units.listener(portion(progress, 0.05, 1)))
@@ -188,21 +191,27 @@ def recover(
     return _in_units(estimate, units.from_unit(estimate.image), units, method, measurements.shape)
 
 
-def _chosen(method: str | None, default: str = DEFAULT_METHOD) -> str:
-    require_choice("method", default if method is None else method, METHODS)
-    return method or default
+def _chosen(method: str | None, dictionary: GivenDictionary) -> str:
+    if method is None:
+        return DEFAULT_METHOD if dictionary is None else DEFAULT_DICTIONARY_METHOD
+    require_choice("method", method, METHODS)
+    if dictionary is not None and not METHODS[method].uses_dictionary:
+        raise InputError(f'The method "{method}" uses no dictionary. Leave it out, or choose another method.')
+    return method
 
 
 def _restore(
     image: ArrayLike,
     observed: ArrayLike | None,
-    method: str,
+    method: str | None,
+    dictionary: GivenDictionary,
     sigma: float | None,
     effort: Effort,
     seed: int,
     progress: Callback,
     keep_grain: bool,
 ) -> Restoration:
+    method = _chosen(method, dictionary)
     require_settings(sigma, effort, seed)
     frame, shape = Frame.of(image, observed), np.shape(image)
     units = frame.units
@@ -210,7 +219,7 @@ def _restore(
     if units.is_constant:
         progress(Progress(1, "Done"))
         return Restoration(np.full(frame.pixels.shape, units.bands.offset).reshape(shape), sigma or 0.0, method)
-    problem = frame.problem(sigma, effort, seed)
+    problem = replace(frame.problem(sigma, effort, seed), atoms=given_atoms(dictionary, units.bands, shape))
     only_grain = keep_grain and problem.blind and not is_noisy(problem.values, problem.observed)
     if exact := only_grain or problem.sigma <= LEAST_SIGMA:
         problem = replace(problem, sigma=0.0)
@@ -243,21 +252,3 @@ def _in_units(estimate: Estimate, image: np.ndarray, units: Units, method: str, 
         None if estimate.spread is None else units.deviation(estimate.spread[inside]).reshape(shape),
         None if estimate.dictionary is None else units.dictionary(estimate.dictionary),
     )
-
-
-def _as_atoms(dictionary: ArrayLike | Literal["dct"] | None, bands: Bands) -> np.ndarray | Literal["dct"] | None:
-    """Gray atoms, or atoms of the bands that vary, of unit length."""
-    if dictionary is None:
-        return None
-    if isinstance(dictionary, str):
-        require_choice("dictionary", dictionary, ["dct"])
-        return "dct"
-    if isinstance(dictionary, Dictionary):
-        raise InputError("The dictionary must be an array. Give its .atoms.")
-    atoms = as_atoms(dictionary, {BLOCK_VALUES, BLOCK_VALUES * len(bands.offset)})
-    if atoms.shape[1] > BLOCK_VALUES and len(bands.kept):
-        kept = bands.select(atoms.reshape(len(atoms), BLOCK_VALUES, -1)).reshape(len(atoms), -1)
-        atoms = as_atoms(kept, {kept.shape[1]})
-    atoms = atoms[atoms.any(axis=1)]
-    atoms /= np.abs(atoms).max(axis=1, keepdims=True)  # so that no square overflows or vanishes
-    return unit_atoms(atoms).astype(np.float32)

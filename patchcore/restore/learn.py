@@ -15,17 +15,17 @@ from patchcore.restore.methods import dictionary_methods
 from patchcore.restore.methods.dictionaries.cubes import MaskedCube
 from patchcore.restore.methods.dictionaries.denoising import noisy_scene
 from patchcore.restore.methods.dictionaries.inpainting import masked_scene
-from patchcore.restore.methods.dictionaries.training import N_ATOMS, Display, train
+from patchcore.restore.methods.dictionaries.training import Display, train
+from patchcore.restore.preparation.atoms import LARGEST_PATCH
 from patchcore.restore.preparation.frame import Frame, require_settings
 from patchcore.restore.result import Dictionary, Effort
-from patchcore.sparse.dct import overcomplete_dct
+from patchcore.sparse.dct import N_ATOMS, overcomplete_dct
 from patchcore.sparse.learners import MOST_ATOMS, STOP, Noise
 from patchcore.sparse.pursuit import pursue
 from patchcore.sparse.signals import Signals
 
-# Beyond these a partition's tables outgrow memory, and it has too few patches for each atom.
+# Beyond this a partition has too few patches for each atom.
 MOST_N_ATOMS = 2048
-LARGEST_PATCH = 32
 # A map codes at most this many values, and its patches by their strongest atoms alone, to stay quick.
 MAP_VALUES = 2**22
 MAP_ATOMS = 8

@@ -1,7 +1,6 @@
 """What a restoration method is given and what it gives back, on the working range of about 0..1."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -24,12 +23,16 @@ class Problem:
     """Whether `sigma` is an estimate, on which a method may improve."""
     effort: Effort = "normal"
     seed: int = 0
-    atoms: np.ndarray | Literal["dct"] | None = None
-    """A dictionary that is given rather than learned: gray atoms, or atoms of all bands, of unit length."""
+    atoms: np.ndarray | None = None
+    """A dictionary that is given rather than learned: (K, size, size, 1 or C) unit atoms."""
 
     @property
     def observed(self) -> np.ndarray | None:
         return self.operator.observed if isinstance(self.operator, Mask) else None
+
+    @property
+    def atom_size(self) -> int | None:
+        return None if self.atoms is None else self.atoms.shape[1]
 
     @property
     def is_cube(self) -> bool:

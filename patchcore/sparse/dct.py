@@ -4,6 +4,8 @@ import numpy as np
 
 from patchcore.numerics.bands import opponent_basis
 
+N_ATOMS = 256
+
 
 def overcomplete_dct(size: int, n_atoms: int, bands: int = 1) -> np.ndarray:
     """(n_atoms, size·size·bands) unit cosines in float32. The first is constant.
@@ -12,12 +14,11 @@ def overcomplete_dct(size: int, n_atoms: int, bands: int = 1) -> np.ndarray:
     two opponent differences. The differences hold less detail, and get at most half of the atoms.
     """
     differences = min(size * size * (bands - 1), n_atoms // 2)
-    return in_colour(_patterns(size, n_atoms - differences), size, bands)[:n_atoms]
+    return in_colour(_patterns(size, n_atoms - differences), size, opponent_basis(bands))[:n_atoms]
 
 
-def in_colour(atoms: np.ndarray, size: int, bands: int) -> np.ndarray:
-    """Gray atoms as atoms of brightness, followed by cosines for the differences between the bands, coarsest first."""
-    basis = opponent_basis(bands)
+def in_colour(atoms: np.ndarray, size: int, basis: np.ndarray) -> np.ndarray:
+    """Gray atoms in the first spectrum of a basis, followed by cosines in the others, coarsest first."""
     differences = np.kron(_patterns(size, size * size), basis[1:])
     return np.concatenate([np.kron(atoms, basis[0]), differences], dtype=np.float32)
 

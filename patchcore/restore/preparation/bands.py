@@ -35,7 +35,7 @@ class Bands:
         return len(self.kept) == len(self.offset)
 
     def select(self, image: np.ndarray) -> np.ndarray:
-        return image if self.all_kept else image.take(self.kept, axis=2)
+        return image if self.all_kept else image.take(self.kept, axis=-1)
 
     def expand(self, kept: np.ndarray) -> np.ndarray:
         """(..., kept) -> (..., C), without the offset."""

@@ -67,12 +67,14 @@ class MaskedCube:
 
 def inpaint_cube(method: str, problem: Problem, progress: Callback) -> Estimate:
     rng = np.random.default_rng(problem.seed)
-    cube = MaskedCube.of(problem, SIZE, portion(progress, 0, 0.2))
+    cube = MaskedCube.of(problem, problem.atom_size or SIZE, portion(progress, 0, 0.2))
     start, display, sigma = cube.smooth.image, Display(cube.smooth.patch_shape, cube.model), cube.model.sigma
-    warm = "dct" if method == "dct" else "mod"
-    warming = portion(progress, 0.2, 0.25)
-    atoms = train(Scene(start, SIZE), warm, Noise(WARM_NOISE * sigma), N_ATOMS, "fast", display, rng, warming).atoms
-    learner, noise = new_learner(method, atoms, sweeps=1), Noise(sigma)
+    if problem.atoms is None:
+        warm, warming = "dct" if method == "dct" else "mod", portion(progress, 0.2, 0.25)
+        atoms = train(Scene(start, SIZE), warm, Noise(WARM_NOISE * sigma), N_ATOMS, "fast", display, rng, warming).atoms
+    else:
+        atoms = display.in_scene(problem.atoms)
+    learner, noise = new_learner(method, atoms, sweeps=1, fixed_atoms=problem.atoms is not None), Noise(sigma)
     faint = (cube.model.maps[..., JOINT_COMPONENTS:].copy(),)
     scene = cube.first_scene(portion(progress, 0.25, 0.25))
     denoiser = LearningDenoiser(scene, learner, PLANS[problem.effort], (noise, noise), display, rng, faint)

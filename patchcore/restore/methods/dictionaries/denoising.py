@@ -6,11 +6,11 @@ from patchcore.image import COLOUR_BANDS, PATCH
 from patchcore.progress import Callback, portion
 from patchcore.restore.methods.dictionaries.overlap import average_patches, without_preview
 from patchcore.restore.methods.dictionaries.scene import Scene
-from patchcore.restore.methods.dictionaries.training import JOINT_COMPONENTS, N_ATOMS, Display, train
+from patchcore.restore.methods.dictionaries.training import JOINT_COMPONENTS, Display, train
 from patchcore.restore.preparation.spectral import principal_components
 from patchcore.restore.problem import Estimate, Problem
 from patchcore.restore.result import Effort
-from patchcore.sparse.dct import overcomplete_dct
+from patchcore.sparse.dct import N_ATOMS, overcomplete_dct
 from patchcore.sparse.learners import Noise, Pursuit
 
 # The stride between patches, and BPFA's samples of each.
@@ -28,12 +28,14 @@ LEARNING_PIXELS = 400**2
 def denoise(method: str, problem: Problem, progress: Callback) -> Estimate:
     """Restore a complete image, whose noise level is above 0."""
     rng, effort = np.random.default_rng(problem.seed), problem.effort
-    scene, display = noisy_scene(problem, None)
+    scene, display = noisy_scene(problem, problem.atom_size)
     learned = 0.02 + 0.9 * LEARNING_PIXELS / (LEARNING_PIXELS + np.prod(scene.corners))
-    start = Noise(problem.sigma, inferred=problem.blind)
-    learner = train(scene, method, start, N_ATOMS, effort, display, rng, portion(progress, 0.02, learned))
+    start = Noise(problem.sigma, inferred=problem.blind and problem.atoms is None)
+    learner = train(
+        scene, method, start, N_ATOMS, effort, display, rng, portion(progress, 0.02, learned), problem.atoms
+    )
     # A cube's own estimate rests on all its bands, and the sampler's on the few strongest maps.
-    inferred = method == "bpfa" and problem.blind and not problem.is_cube
+    inferred = method == "bpfa" and start.inferred and not problem.is_cube
     sigma = learner.sigma_trace[-1] if inferred else problem.sigma
     # The sampler counts as noise the texture that few atoms cannot code, which is better kept.
     noise, coding = Noise(min(sigma, problem.sigma), TEMPERING), portion(progress, learned, 1)

@@ -13,13 +13,13 @@ from patchcore.image import PATCH
 from patchcore.progress import Callback, portion
 from patchcore.restore.methods.dictionaries.rounds import LearningDenoiser, Plan
 from patchcore.restore.methods.dictionaries.scene import ANCHOR, Scene
-from patchcore.restore.methods.dictionaries.training import N_ATOMS, Display, new_learner
+from patchcore.restore.methods.dictionaries.training import Display, new_learner
 from patchcore.restore.preparation.fill import smooth_fill
 from patchcore.restore.preparation.spectral import SpectralModel
 from patchcore.restore.problem import Estimate, Problem
 from patchcore.restore.result import Effort
 from patchcore.restore.solver import plug_and_play
-from patchcore.sparse.dct import overcomplete_dct
+from patchcore.sparse.dct import N_ATOMS, overcomplete_dct
 from patchcore.sparse.learners import Noise
 
 # Many thin rounds do more than a few thorough ones.
@@ -63,10 +63,12 @@ def inpaint(method: str, problem: Problem, progress: Callback) -> Estimate:
 
     rng, bands = np.random.default_rng(problem.seed), problem.values.shape[2]
     # In a strip, patches must be able to shift across it, or their errors do not average out.
-    size = min(PATCH if bands == 1 else COLOUR_PATCH, min(problem.values.shape[:2]) - 2)
+    size = problem.atom_size or min(PATCH if bands == 1 else COLOUR_PATCH, min(problem.values.shape[:2]) - 2)
     scene = masked_scene(problem, size, portion(progress, 0, 0.05))
-    learner = new_learner(method, overcomplete_dct(size, N_ATOMS, bands), sweeps=1)
-    denoiser = LearningDenoiser(scene, learner, *_schedule(problem), Display(scene.patch_shape), rng)
+    display, given = Display(scene.patch_shape), problem.atoms
+    atoms = overcomplete_dct(size, N_ATOMS, bands) if given is None else display.in_scene(given)
+    learner = new_learner(method, atoms, sweeps=1, fixed_atoms=given is not None)
+    denoiser = LearningDenoiser(scene, learner, *_schedule(problem), display, rng)
     model = SpectralModel.in_basis(scene.image, np.eye(bands), problem.sigma)
     image = plug_and_play(model, correct, denoiser, denoiser.schedule(), portion(progress, 0.05, 0.95))
     if problem.sigma <= LAST.sigma:

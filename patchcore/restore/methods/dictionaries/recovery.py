@@ -12,16 +12,15 @@ from patchcore.numerics.bands import opponent_basis
 from patchcore.progress import Callback, Progress, portion
 from patchcore.restore.methods.dictionaries.rounds import MEMORY, LearningDenoiser, Plan
 from patchcore.restore.methods.dictionaries.scene import ANCHOR, Scene, band_means
-from patchcore.restore.methods.dictionaries.training import N_ATOMS, Display, new_learner
+from patchcore.restore.methods.dictionaries.training import Display, new_learner
 from patchcore.restore.operators import Projections
 from patchcore.restore.preparation.spectral import SpectralModel, opponent_spectra
 from patchcore.restore.problem import Estimate, Problem
 from patchcore.restore.result import Effort
 from patchcore.restore.sensing import BLOCK_VALUES, as_blocks, pixels_of
 from patchcore.restore.solver import plug_and_play
-from patchcore.sparse.dct import in_colour, overcomplete_dct
+from patchcore.sparse.dct import N_ATOMS, overcomplete_dct
 from patchcore.sparse.learners import Noise
-from patchcore.sparse.pursuit import unit_atoms
 from patchcore.sparse.signals import Signals
 
 PLANS: dict[Effort, Plan] = {
@@ -40,7 +39,6 @@ BLOCK_STEPS = 2
 
 
 def recover(method: str, problem: Problem, progress: Callback) -> Estimate:
-    """Given atoms are (K, 64) or (K, 64·C)."""
     operator, bands, rng = problem.operator, problem.values.shape[2], np.random.default_rng(problem.seed)
     assert isinstance(operator, Projections)
     if bands > COLOUR_BANDS:
@@ -51,28 +49,20 @@ def recover(method: str, problem: Problem, progress: Callback) -> Estimate:
     # The maps are still red, green and blue, as the atoms are, but with larger colour differences.
     model = SpectralModel.in_basis(problem.values, opponent_basis(bands).T @ opponent_spectra(bands), problem.sigma)
     fixed = problem.atoms is not None or method == "dct"
-    atoms = problem.atoms if isinstance(problem.atoms, np.ndarray) else overcomplete_dct(PATCH, N_ATOMS)
-    learner = new_learner(method, atoms, sweeps=1)
+    cosines = new_learner(method, overcomplete_dct(PATCH, N_ATOMS), sweeps=1)
     if not fixed:
         blocks = _anchored_blocks(operator, problem.values, rng)
         for step in range(BLOCK_STEPS):
-            learner.learn(blocks, LAST, MEMORY, rng)
+            cosines.learn(blocks, LAST, MEMORY, rng)
             progress(Progress(0.1 * (step + 1) / BLOCK_STEPS, "Learning atoms"))
-    learner = new_learner(method, _in_maps(learner.atoms, model), sweeps=1, fixed_atoms=fixed)
-    scene, correct = Scene(model.maps, PATCH), operator.correction(problem.values, model)
+    atoms = cosines.atoms.reshape(-1, PATCH, PATCH, 1) if problem.atoms is None else problem.atoms
+    scene, correct = Scene(model.maps, atoms.shape[1]), operator.correction(problem.values, model)
     display = Display(scene.patch_shape, model)
+    learner = new_learner(method, display.in_scene(atoms), sweeps=1, fixed_atoms=fixed)
     denoiser = LearningDenoiser(scene, learner, PLANS[problem.effort], (FIRST, LAST), display, rng)
     maps = plug_and_play(model, correct, denoiser, denoiser.schedule(DUAL_DECAY), portion(progress, 0.1, 0.98))
     correct(maps, 0, portion(progress, 0.98, 1))
     return denoiser.estimate(model.cube(maps), 0.0)
-
-
-def _in_maps(atoms: np.ndarray, model: SpectralModel) -> np.ndarray:
-    """Gray or colour atoms as unit atoms of the model's maps."""
-    bands = len(model.spectra)
-    if atoms.shape[1] == BLOCK_VALUES:
-        return in_colour(atoms, PATCH, bands)
-    return unit_atoms((atoms.reshape(-1, bands) @ np.linalg.inv(model.spectra)).reshape(atoms.shape))
 
 
 def _anchored_blocks(operator: Projections, start: np.ndarray, rng: np.random.Generator) -> Signals:

@@ -4,15 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from patchcore.image import COLOUR_BANDS
+from patchcore.numerics.bands import opponent_basis
 from patchcore.progress import Callback, Progress, portion
 from patchcore.restore.methods.dictionaries.scene import Scene
 from patchcore.restore.preparation.spectral import SpectralModel
 from patchcore.restore.result import Dictionary, Effort
-from patchcore.sparse.dct import overcomplete_dct
+from patchcore.sparse.dct import in_colour, overcomplete_dct
 from patchcore.sparse.learners import BetaProcess, Noise, Pursuit
+from patchcore.sparse.pursuit import unit_atoms
 from patchcore.sparse.updates import ksvd, mod
 
-N_ATOMS = 256
 # A cube's strongest spectral components share a dictionary. The faint rest needs no learned one.
 JOINT_COMPONENTS = 8
 # Patches in one partition: dozens for each atom, whatever the size of the image.
@@ -49,6 +51,17 @@ class Display:
             atoms = atoms @ self.spectral.spectra[: self.patch_shape[2]]
         return atoms / np.sqrt(np.sum(atoms**2, axis=(1, 2, 3), keepdims=True))
 
+    def in_scene(self, atoms: np.ndarray) -> np.ndarray:
+        """(K, size, size, 1 or C) atoms as unit rows of the scene's bands. Gray ones code its strongest spectrum."""
+        size, _, bands = self.patch_shape
+        if atoms.shape[3] == 1:
+            is_cube = self.spectral is not None and len(self.spectral.mean) > COLOUR_BANDS
+            return in_colour(atoms.reshape(len(atoms), -1), size, np.eye(bands) if is_cube else opponent_basis(bands))
+        if self.spectral is not None:
+            atoms = atoms @ np.linalg.pinv(self.spectral.spectra)[:, :bands]
+        rows = atoms.reshape(len(atoms), -1)
+        return unit_atoms(rows[rows.any(axis=1)])
+
     def dictionary(self, learner: Pursuit) -> Dictionary:
         order = np.argsort(-learner.usage, kind="stable")
         atoms = self.atoms(learner)[order]
@@ -77,14 +90,16 @@ def train(
     display: Display,
     rng: np.random.Generator,
     progress: Callback,
+    given: np.ndarray | None = None,
 ) -> Pursuit:
-    """Learn a dictionary at one noise level, from the DCT. BPFA starts where MOD ends."""
-    atoms = overcomplete_dct(scene.size, n_atoms, scene.image.shape[2])
-    if method == "bpfa":
+    """Learn a dictionary at one noise level, from the DCT, or only the use of `given` atoms. BPFA starts from MOD."""
+    fixed = given is not None
+    atoms = overcomplete_dct(scene.size, n_atoms, scene.patch_shape[2]) if given is None else display.in_scene(given)
+    if method == "bpfa" and not fixed:
         atoms = train(scene, "mod", noise, n_atoms, effort, display, rng, portion(progress, 0, 0.25)).atoms
         progress = portion(progress, 0.25, 1)
-    learner = new_learner(method, atoms, SWEEPS_PER_PARTITION)
-    steps = {"bpfa": PARTITIONS[effort], "dct": 1}.get(method, STEPS[effort])
+    learner = new_learner(method, atoms, SWEEPS_PER_PARTITION, fixed_atoms=fixed)
+    steps = PARTITIONS[effort] if method == "bpfa" else 1 if fixed or method == "dct" else STEPS[effort]
     # A patch that is seen again must not count twice.
     memory = min(MEMORY, max(0.0, 1 - PARTITION / np.prod(scene.corners)))
     stage = "Sampling" if method == "bpfa" else "Learning atoms"
