@@ -6,10 +6,10 @@ import streamlit as st
 from threadpoolctl import threadpool_limits
 
 from patchcore import InputError
-from patchscope.ui import state
+from patchscope.ui import link, state
 from patchscope.ui.components import display
-from patchscope.ui.session import housekeeping
-from patchscope.ui.sidebar import images, options, presentation
+from patchscope.ui.session import housekeeping, tab
+from patchscope.ui.sidebar import appearance, images, presentation
 
 EXPLORE = ["Select", "Neighbors", "PCA", "Mixture", "Normality"]
 RESTORE = ["Dictionary", "Denoise", "Inpaint", "Sensing"]
@@ -18,24 +18,27 @@ RESTORE = ["Dictionary", "Denoise", "Inpaint", "Sensing"]
 def main() -> None:
     folder = Path(__file__).parent / "pages"
     pages = [st.Page(folder / f"{name}.py", title=name, default=name == "Select") for name in EXPLORE + RESTORE]
+    link.restore()  # before the navigation, so that a new page's address has the settings from the start
     page = st.navigation(pages, position="top")
     memory = state.memory()
     memory.pages = {one.title: one for one in pages}
     memory.page_changed, memory.page = memory.page != page.title, page.title
     st.set_page_config(f"{page.title} · Patchscope", "🔬", layout="wide")
-    with st.sidebar.container():
-        found = images.choose()
-    presentation.frame(pages, page, allowed=found)
-    # The explorer's options are drawn on every page, which keeps them in the link.
-    place = st.sidebar.container(key="options" if page.title in [*EXPLORE, "Dictionary"] else "unseen-options")
-    with place.expander("Patch size and seed") if page.title == "Dictionary" else place:
-        options.controls()
-
-    if not found:
-        st.info("Upload the file in the sidebar. A link holds the settings, never the image itself.")
-        return
+    tab.connect()
     try:
-        page.run()
+        with st.sidebar.container():
+            images.choose()
+            with st.container(horizontal=True, vertical_alignment="center"):
+                appearance.controls(images.current())
+                presentation.switch()
+    except InputError as error:
+        presentation.frame(pages, page, allowed=False)
+        st.info(display.literal(str(error)))
+        return
+    presentation.frame(pages, page, allowed=True)
+    try:
+        with appearance.contrast(images.current()).in_use():
+            page.run()
     except InputError as error:
         st.warning(display.literal(str(error)))
 

@@ -10,12 +10,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.request import ProxyHandler, build_opener
 
-from playwright.sync_api import Browser, Locator, Page, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, WebSocket, sync_playwright
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 ROOT = Path(__file__).parents[1]
 APP = (sys.executable, "-m", "streamlit", "run", str(ROOT / "dashboard.py"))
+THREE_FRAMES = "async () => { for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame) }"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
@@ -23,6 +27,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 class Server:
     url: str
     pid: int
+    port: int
 
 
 def free_port() -> int:
@@ -32,9 +37,11 @@ def free_port() -> int:
 
 
 @contextmanager
-def serving(command: Sequence[str] = APP, folder: Path = ROOT, settings: Mapping[str, str] = {}) -> Iterator[Server]:
+def serving(
+    command: Sequence[str] = APP, folder: Path = ROOT, settings: Mapping[str, str] = {}, port: int = 0
+) -> Iterator[Server]:
     """Run a Streamlit command on a free port until the block ends."""
-    port = free_port()
+    port = port or free_port()
     url = f"http://127.0.0.1:{port}/{settings.get('STREAMLIT_SERVER_BASE_URL_PATH', '')}".rstrip("/")
     flags = ["--server.port", str(port), "--server.headless", "true"]
     with subprocess.Popen(
@@ -42,7 +49,7 @@ def serving(command: Sequence[str] = APP, folder: Path = ROOT, settings: Mapping
     ) as process:
         try:
             _wait_for(f"{url}/_stcore/health")
-            yield Server(url, process.pid)
+            yield Server(url, process.pid, port)
         finally:
             process.kill()
 
@@ -65,20 +72,65 @@ def chromium() -> Iterator[Browser]:
 class Tab:
     """One visitor, with the moves that a user has."""
 
-    def __init__(self, browser: Browser, url: str) -> None:
-        self.page: Page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
+    def __init__(self, browser: Browser, url: str, **context: Any) -> None:
+        """`context` goes to Playwright's `new_context`."""
+        self.page: Page = browser.new_context(**{"viewport": {"width": 1440, "height": 900}, **context}).new_page()
         self.page.set_default_timeout(30_000)
         self.requests: list[str] = []
+        self._running = True
         self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("websocket", self._follow)
         self.page.goto(url)
         self.main, self.sidebar = self.page.get_by_test_id("stMain"), self.page.get_by_test_id("stSidebar")
         self.headline = self.main.locator("h3").first
 
+    def _follow(self, connection: WebSocket) -> None:
+        """From the request for a run to its end, as the messages tell. The page itself shows a run only later."""
+
+        def sent(frame: Any) -> None:
+            self._running |= BackMsg.FromString(frame).HasField("rerun_script")
+
+        def received(frame: Any) -> None:
+            message = ForwardMsg.FromString(frame)
+            if message.HasField("script_finished"):
+                self._running = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+
+        connection.on("framesent", sent)
+        connection.on("framereceived", received)
+
     def settle(self) -> None:
         """Wait until the page's script has ended and nothing of the run before is left."""
-        self.page.wait_for_timeout(300)
+        deadline = time.monotonic() + 60
+        self.page.evaluate(THREE_FRAMES)
+        while self._running:
+            if time.monotonic() > deadline:
+                raise TimeoutError("The page's script did not end")
+            self.page.evaluate(THREE_FRAMES)
         self.page.wait_for_selector("[data-test-script-state=notRunning]")
         self.page.wait_for_selector("[data-stale=true]", state="detached")
+
+    def back(self) -> None:
+        self.page.go_back()
+        self.settle()
+
+    def forward(self) -> None:
+        self.page.go_forward()
+        self.settle()
+
+    def reload(self) -> None:
+        self._running = True
+        self.page.reload()
+        self.settle()
+
+    def select(self, label: str, option: str) -> None:
+        self.page.get_by_role("combobox", name=label).click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+        self.settle()
+
+    def type(self, label: str, value: object) -> None:
+        self.page.get_by_role("spinbutton", name=label, exact=True).fill(str(value))
+        self.page.keyboard.press("Enter")
+        self.settle()
 
     def visit(self, name: str) -> None:
         self.page.get_by_test_id("stHeader").get_by_role("link", name=name).click()
@@ -100,7 +152,7 @@ class Tab:
 
     def picture(self, key: str) -> Locator:
         """A clickable picture, by the start of its key."""
-        return self.page.frame_locator(f"[class*=st-key-{key}]:not([data-stale=true]) iframe").locator("img[src]")
+        return self.page.locator(f"[class*=st-key-{key}]:not([data-stale=true]) img[src]")
 
     def click(self, target: Locator, across: float, down: float) -> None:
         """At shares of its width and height."""

@@ -18,18 +18,17 @@ source = images.current()
 level = source.peak / 255
 with st.sidebar:
     help = "An experiment adds noise to a clean image, so it can be scored."
-    mode = st.radio("Mode", ["Experiment", "My image is noisy"], help=help, **inputs.linked("noise_is"))
+    mode = inputs.select("noise_is", "Mode", ["Experiment", "My image is noisy"], "Experiment", help, widget=st.radio)
     experiment = mode == "Experiment"
     if experiment:
         noise = level * inputs.slider(
             "noise", "Noise to add, σ in 255ths", 1, 100, 25, "Gray levels, in an 8-bit image."
         )
-        told = st.checkbox("Tell the methods σ", help="Otherwise they estimate it.", **inputs.linked("told"))
+        told = inputs.checkbox("told", "Tell the methods σ", "Otherwise they estimate it.")
         sigma = noise if told else None
     else:
         noise, help = 0.0, "The noise's standard deviation in the file's units, if you know it."
-        link = inputs.linked("own_sigma")
-        sigma = st.number_input("σ", 0.0, value=None, format="%g", placeholder="Estimate it", help=help, **link)
+        sigma = inputs.optional_number("own_sigma", "σ", 0.0, "Estimate it", help)
     methods, crop = settings.choose_methods(), region.choose_crop(source)
     effort, seed = settings.choose_effort(), settings.choose_seed()
 

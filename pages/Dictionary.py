@@ -15,12 +15,13 @@ from patchscope.exports.tables import array_npy
 from patchscope.figures import dictionary
 from patchscope.figures.raster import mosaic_index
 from patchscope.figures.views import Overview
-from patchscope.ui import state
+from patchscope.ui import link
 from patchscope.ui.components import display, downloads, inputs, picker
 from patchscope.ui.explore import explorer
 from patchscope.ui.restore import region, runs, settings
 from patchscope.ui.session import jobs, visitor
 from patchscope.ui.sidebar import images
+from patchscope.ui.sidebar import options as explorer_options
 
 PAGE = "dictionary"
 
@@ -28,10 +29,13 @@ source = images.current()
 with st.sidebar:
     help = "BPFA infers how many atoms it needs. The DCT is fixed: only its use is measured."
     labels = {name: METHODS[name].label for name in ("bpfa", "ksvd", "mod", "dct")}
-    method = inputs.choice("learner", "Method", list(labels), "bpfa", help, format_func=labels.get)
+    method = inputs.choice("learner", "Method", list(labels), "bpfa", help, format_func=labels.get, widget=st.pills)
     help = "The most that may be used."
-    n_atoms = st.select_slider("Atoms", [16, 36, 64, 100, 144, 256, 400], 256, help=help, **inputs.linked("atoms"))
+    n_atoms = inputs.select("atoms", "Atoms", [16, 36, 64, 100, 144, 256, 400], 256, help)
     crop, effort = region.choose_crop(source), settings.choose_effort()
+    with st.expander("Advanced"):
+        for name in ("patch_size", "seed"):
+            explorer_options.control(name)
 
 view = explorer.Explorer.from_sidebar()
 box, look, options = crop or source.box, region.look(source), view.options
@@ -80,14 +84,13 @@ count = len(learned.atoms)
 
 
 def pick(across: float, down: float) -> None:
-    state.controls.atom = 1 + mosaic_index(across, down, count, dictionary.columns_for(count))
+    link.update(atom=1 + mosaic_index(across, down, count, dictionary.columns_for(count)))
 
 
 atoms, uses = st.columns(2, gap="medium")
 with uses:
     where = st.container()
-    number = st.number_input("Atom", 1, value=1, help="By use, from 1. Or click one.", **inputs.linked("atom"))
-    atom = min(count, number) - 1
+    atom = inputs.number("atom", "Atom", 1, count, 1, "By use, from 1. Or click one.") - 1
     strength = remember(
         "atom map", (key, atom), lambda: patchcore.atom_map(picture.pixels, learned, atom, picture.observed)
     )

@@ -22,10 +22,11 @@ KINDS: dict[MaskKind, str] = {
 source = images.current()
 with st.sidebar:
     help = "An experiment removes part of a whole image, so it can be scored."
-    mode = st.radio("Mode", ["Experiment", "My image has holes"], help=help, **inputs.linked("holes_are"))
+    modes = ["Experiment", "My image has holes"]
+    mode = inputs.select("holes_are", "Mode", modes, modes[source.picture.observed is not None], help, widget=st.radio)
     if experiment := mode == "Experiment":
         help = "The pattern of what goes missing."
-        kind = st.selectbox("Remove", list(KINDS), format_func=KINDS.__getitem__, help=help, **inputs.linked("mask"))
+        kind = inputs.select("mask", "Remove", list(KINDS), "pixels", help, format_func=KINDS.get)
         usual = round(100 * usual_share(kind))
         key = "observed" if usual < 50 else "uncovered"
         percent = inputs.slider(key, "Observed, %", 1, 99, usual, "The share that is kept.")
@@ -34,7 +35,7 @@ with st.sidebar:
     else:
         damage = holes.choose(source)
     help = "Otherwise they are denoised too, if the image is found to be noisy."
-    exact = st.checkbox("Never change observed values", help=help, **inputs.linked("exact"))
+    exact = inputs.checkbox("exact", "Never change observed values", help)
     methods, crop = settings.choose_methods(), region.choose_crop(source)
     effort, seed = settings.choose_effort(), settings.choose_seed()
 

@@ -3,9 +3,13 @@
 import streamlit as st
 
 from patchscope.figures import group, mixture, pca
-from patchscope.ui import state
+from patchscope.ui import link
 from patchscope.ui.components import display
 from patchscope.ui.explore import explorer, pins
+from patchscope.ui.sidebar import options
+
+with st.sidebar:
+    options.controls(["n_components", "neighbors", "patch_size", "centers"])
 
 view, e = explorer.analysis()
 view.heading(e, e.verdict.modality, mixture.figures)
@@ -18,7 +22,7 @@ with beside:
     if e.verdict.selection is not None:
         display.show(mixture.selection(e.verdict.selection))
         if (best := e.verdict.selection.best + 1) not in (1, asked):
-            st.button(f"Show {best} Gaussians", on_click=state.assign, kwargs={"n_components": best})
+            st.button(f"Show {best} Gaussians", on_click=link.update, kwargs={"n_components": best})
         display.show(mixture.spectra(gaussians))
     if len(gaussians) - 1 < asked:
         st.caption(f"Of the {asked} Gaussians asked for, {len(gaussians) - 1} kept patches of their own.")

@@ -7,9 +7,13 @@ import streamlit as st
 
 from patchscope.figures import group
 from patchscope.figures.raster import mosaic_index
-from patchscope.ui import state
+from patchscope.ui import link, state
 from patchscope.ui.components import display, picker
 from patchscope.ui.explore import explorer, pins, selection
+from patchscope.ui.sidebar import options
+
+with st.sidebar:
+    options.controls()
 
 view, e = explorer.analysis()
 view.heading(e, e.verdict.coherence, group.figures)
@@ -38,7 +42,7 @@ with beside:
         display.show(group.overlap(e.verdict.overlap, count - 1))
         suggested = e.verdict.overlap.suggested
         help = "The size at which the overlap is furthest above chance."
-        use = partial(state.assign, neighbors=suggested)
+        use = partial(link.update, neighbors=suggested)
         st.button(f"Use {suggested} neighbours", disabled=suggested == count - 1, help=help, on_click=use)
     display.show(group.distances(e.group))
 

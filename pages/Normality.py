@@ -6,6 +6,10 @@ from patchcore.models.verdict import SIGNIFICANCE
 from patchscope.figures import normality
 from patchscope.ui.components import display, inputs
 from patchscope.ui.explore import explorer, pins, selection
+from patchscope.ui.sidebar import options
+
+with st.sidebar:
+    options.controls()
 
 view, e = explorer.analysis()
 first = e.normality.p_values[: len(normality.first_components(e))]
@@ -28,8 +32,8 @@ if available:
             display.let_paint()
             display.show(normality.quantile_plots(e, components))
     display.table(normality.table(e, components))
-    link = inputs.linked("brushed")
-    brushed = st.selectbox("Look inside a histogram", available, format_func="Component {}".format, width=250, **link)
+    label = "Look inside a histogram"
+    brushed = inputs.select("brushed", label, available, 1, None, format_func="Component {}".format, width=250)
     selection.linked(e, normality.brushable_histogram(e, brushed), f"histogram-{view.key}-{brushed}")
 
 pins.side_by_side()

@@ -7,6 +7,10 @@ import streamlit as st
 from patchscope.figures import pca
 from patchscope.ui.components import display, inputs
 from patchscope.ui.explore import explorer, pins, selection
+from patchscope.ui.sidebar import options
+
+with st.sidebar:
+    options.controls()
 
 view, e = explorer.analysis()
 view.heading(e, e.verdict.sparsity, pca.figures)
@@ -33,10 +37,9 @@ with patches:
     display.show(pca.eigenpatches(e.group, e.pca, 40))
     display.show(pca.simulated(e, e.pca))
     rebuilt = st.container()
-    most = max(e.pca.mean.size, 4)
-    count = inputs.slider("rebuild", "Rebuild the seed from its first components", 0, most, 4, "0 gives the mean.")
+    count = inputs.slider("rebuild", "Rebuild the seed from its first components", 0, rank, 4, "0 gives the mean.")
     with rebuilt:
-        display.show(pca.rebuilt(e, min(count, rank)))
+        display.show(pca.rebuilt(e, count))
 
 display.let_paint()
 every = st.expander(f"All {rank} eigenpatches", key="every_eigenpatch", on_change="rerun")

@@ -4,20 +4,19 @@ from functools import partial
 
 import streamlit as st
 
+from patchcore import Options
 from patchcore.box import Box
 from patchscope.figures import group
 from patchscope.samples import EXAMPLES, Example
 from patchscope.settings import DEFAULTS
-from patchscope.ui import state
+from patchscope.ui import link
 from patchscope.ui.components import display, inputs, picker
 from patchscope.ui.explore import atlas, explorer, pins
-from patchscope.ui.sidebar import images
+from patchscope.ui.sidebar import appearance, images, options
 
 
 def open_example(example: Example) -> None:
-    state.assign(**DEFAULTS)
-    images.switch_to(example.sample)
-    images.move_to(example.at)
+    images.switch_to(example.sample, at=example.at, atlas=None, **dict.fromkeys(DEFAULTS))
     st.rerun()
 
 
@@ -28,7 +27,9 @@ def move(box: Box, across: float, down: float) -> None:
 
 
 @st.fragment(key="select")
+@appearance.contrast(images.current()).in_use()
 def page() -> None:
+    link.publish()
     view, e = explorer.analysis(move)
     window, nearest = group.window(e.group), group.nearest(e.group, 23, 8)
     view.heading(e, group.headline(e), lambda e: [window, nearest])
@@ -38,9 +39,13 @@ def page() -> None:
         for name, example in EXAMPLES.items():
             st.button(name, on_click=open_example, args=(example,))
         st.space("stretch")
-        mapped = st.toggle("Atlas", help="Colour each place by the dimension of its group.", **inputs.linked("atlas"))
+        mapped = inputs.checkbox("atlas", "Atlas", "Colour each place by the dimension of its group.", widget=st.toggle)
 
-    notices = [one.notice for one in EXAMPLES.values() if (one.sample, one.at) == (view.source.sample, e.at)]
+    notices = [
+        one.notice
+        for one in EXAMPLES.values()
+        if (one.sample, one.at, Options()) == (view.source.sample, e.at, e.options)
+    ]
     notice = st.container()
     if notices:
         notice.info(notices[0])
@@ -56,7 +61,7 @@ def page() -> None:
         with picture:
             view.show_image(overview, e, move, reserve=230 + 40 * mapped + 90 * len(notices))
     with above:
-        key, reserve = f"window-{view.source.digest}", 480 + 90 * len(notices) + 130 * state.controls.present
+        key, reserve = "window-close", 480 + 90 * len(notices) + 130 * link.flag("present")
         exact = partial(move, e.group.candidates.area.window)
         picker.clickable(window.pixels, key, exact, lossless=True, reserve=reserve)
         st.caption(f"The window; click it for an exact pick. {window.caption}")
@@ -64,4 +69,6 @@ def page() -> None:
     pins.side_by_side()
 
 
+with st.sidebar:
+    options.controls()
 page()

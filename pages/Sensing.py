@@ -31,7 +31,7 @@ with st.sidebar:
         help = "The atoms that the beta process and OMP build each block from."
         chosen = inputs.choices("dictionaries", "Dictionaries", DICTIONARIES, DICTIONARIES[0], help)
         help = "A .npy file of 8×8 atoms, one a row, as Dictionary saves."
-        uploaded = attachments.attach("Your own dictionary", read, help)
+        uploaded = attachments.attach("dictionary_file", "Your own dictionary", read, help)
     crop = region.choose_crop(source)
     effort, seed = settings.choose_effort(), settings.choose_seed()
 

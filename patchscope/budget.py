@@ -11,6 +11,7 @@ JOB_GB = float(os.environ.get("PATCHSCOPE_JOB_GB", 4))
 JOB_HOURS = float(os.environ.get("PATCHSCOPE_JOB_HOURS", 2))
 JOBS_RUNNING = int(os.environ.get("PATCHSCOPE_JOBS", 2))
 JOBS_WAITING = 16
+IMAGES_GB = float(os.environ.get("PATCHSCOPE_IMAGES_GB", 1))
 RESULTS_GB = float(os.environ.get("PATCHSCOPE_RESULTS_GB", 1))
 
 # The patches themselves, their copy in the cache, and a surrogate's; normalising needs two more on the way.

@@ -7,6 +7,7 @@ import numpy as np
 
 from patchcore import Specimen
 from patchcore.box import Box
+from patchcore.image import Scale
 from patchcore.lazy import lazy
 from patchscope.files import Picture
 from patchscope.recipes import digest_of, white_level
@@ -29,6 +30,14 @@ class Source:
     @lazy
     def peak(self) -> float:
         return white_level(self.picture)
+
+    @lazy
+    def scale(self) -> Scale:
+        return Scale.of(self.picture.pixels, self.picture.observed)
+
+    @property
+    def is_cube(self) -> bool:
+        return self.bands > 1 and not self.picture.colour
 
     @property
     def box(self) -> Box:

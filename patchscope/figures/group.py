@@ -7,6 +7,7 @@ from patchcore import Exploration
 from patchcore.models.coherence import OverlapCurve
 from patchcore.patches.group import Group
 from patchscope.figures.charts import line, rule, series, template, whole
+from patchscope.figures.contrast import IN_USE
 from patchscope.figures.figure import BLUE, GRAY, GREEN, RED, Chart, Figure, Plate
 from patchscope.figures.raster import Canvas, enlarged, heat, mosaic, rgb
 from patchscope.figures.views import MISSING
@@ -29,10 +30,16 @@ def headline(e: Exploration) -> str:
 
 def window_colours(group: Group) -> np.ndarray:
     area = group.candidates.area
-    colours = rgb(area.pixels[area.inside])
+    colours = rgb(IN_USE.get().apply(area.pixels[area.inside]))
     if area.missing is not None:
         colours[area.missing[area.inside]] = MISSING
     return colours
+
+
+def pictures(group: Group, vectors: np.ndarray) -> np.ndarray:
+    """Patches on 0..1, in the image's contrast unless normalising has given them their own."""
+    options, unit = group.candidates.options, group.pictures(vectors)
+    return unit if options.normalize_mean or options.normalize_variance else IN_USE.get().apply(unit)
 
 
 def faded_canvas(group: Group, side: int = 500) -> Canvas:
@@ -64,11 +71,11 @@ def strip(
     title: str, group: Group, vectors: np.ndarray, columns: int = 10, width: int = 600, caption: str = ""
 ) -> Plate:
     """Vectors in the group's units, as patches."""
-    return Plate(title, mosaic(group.pictures(vectors), columns, width), caption)
+    return Plate(title, mosaic(pictures(group, vectors), columns, width), caption)
 
 
 def nearest(group: Group, count: int, columns: int) -> Plate:
-    shown = group.pictures(group.patches[: count + 1])
+    shown = pictures(group, group.patches[: count + 1])
     return Plate(f"The seed and its {len(shown) - 1} closest", mosaic(shown, columns, 600, {0: BLUE}))
 
 
@@ -79,7 +86,7 @@ def columns_for(count: int) -> int:
 
 def all_patches(group: Group, picked: int | None = None) -> Plate:
     framed = {0: BLUE} | ({} if picked is None else {picked: RED})
-    pixels = mosaic(group.pictures(group.patches), columns_for(len(group)), 900, framed)
+    pixels = mosaic(pictures(group, group.patches), columns_for(len(group)), 900, framed)
     return Plate(f"All {len(group)} patches", pixels, "Row by row, from the seed to the least similar.")
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from patchcore.box import Box
 from patchcore.image import Scale
 from patchcore.patches.specimen import Specimen
+from patchscope.figures.contrast import NEUTRAL, Contrast
 from patchscope.figures.raster import Canvas, fitted, heat, rgb, spaced_bands
 
 OVERVIEW_SIDE = 1000
@@ -21,6 +22,7 @@ class Look:
 
     bands: tuple[int, ...]
     scales: tuple[Scale, ...]
+    contrast: Contrast = NEUTRAL
 
     @classmethod
     def of(
@@ -48,7 +50,8 @@ class Look:
             # A no-data value, such as −1e308, may overflow on its way to being painted over.
             with np.errstate(over="ignore"):
                 planes = [scale.to_unit(pixels[rows, :, band]) for band, scale in zip(bands, self.scales, strict=True)]
-            shown[rows] = rgb(np.dstack(planes) if known is None else np.where(known[rows], np.dstack(planes), 0))
+                unit = self.contrast.apply(np.dstack(planes))
+            shown[rows] = rgb(unit if known is None else np.where(known[rows], unit, 0))
         if known is not None and marked:
             shown[~known.any(axis=2)] = MISSING
         return shown
@@ -81,6 +84,6 @@ class Overview:
         return Overview(np.where(np.isnan(shares)[rows][:, columns, None], gray, tinted), self.box)
 
 
-def specimen_colours(specimen: Specimen) -> np.ndarray:
+def specimen_look(specimen: Specimen, contrast: Contrast = NEUTRAL) -> Look:
     channels = specimen.pixels.shape[2]
-    return Look(tuple(range(channels)), (specimen.scale,) * channels).colours(specimen.pixels, specimen.observed)
+    return Look(tuple(range(channels)), (specimen.scale,) * channels, contrast)

@@ -22,3 +22,9 @@ def discard_upload(file_id: str) -> None:
     """Free Streamlit's copy of an uploaded file, which it would keep until the session ends."""
     if context := get_script_run_ctx():
         context.uploaded_file_mgr.remove_file(context.session_id, file_id)  # type: ignore[attr-defined]
+
+
+def is_history_navigation() -> bool:
+    """Whether Back or Forward started this run."""
+    context = get_script_run_ctx()
+    return context is not None and context.is_history_navigation

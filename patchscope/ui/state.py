@@ -2,55 +2,28 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypedDict, cast
+from typing import Any
 
 import streamlit as st
 
 
-class Controls(Protocol):
-    """The values of the widgets that are read or set away from where they are drawn."""
-
-    image: str
-    variable: str | None
-    at: str
-    x: int
-    y: int
-    crop_at: str
-    holes: str
-    atom: int
-    present: bool
-
-
-class ImageSettings(TypedDict):
-    """The widgets whose values mean something in one image only."""
-
-    at: str
-    bands: list[int]
-    crop: str
-    crop_at: str
-    holes: str
-    holes_are: str
-    own_sigma: float | None
-
-
 @dataclass
 class Memory:
-    """What is kept between runs and belongs to no widget."""
+    """What is kept between runs."""
 
+    link: dict[str, list[str]] | None = None
+    """All settings: see `ui.link`. None until the first run has read the address."""
     pages: dict[str, st.Page] = field(default_factory=dict)
     page: str = ""
     page_changed: bool = False
-    previous_image: str = ""
-    image_changed: bool = False
-    image_settings: dict[str, dict[str, Any]] = field(default_factory=dict)
+    image_settings: dict[str, dict[str, list[str] | None]] = field(default_factory=dict)
+    """For each image that is not shown now, its part of the link."""
     picked: tuple[str, int] | None = None
     """The analysis in which a patch of the mosaic was clicked, and the patch's rank."""
-    uploads: Counter[str] = field(default_factory=Counter)
+    generations: Counter[str] = field(default_factory=Counter)
+    """By control, how often it was replaced. The number is part of its widget's key."""
     refusals: dict[str, str] = field(default_factory=dict)
     """By file picker, why its last file could not be read."""
-
-
-controls = cast(Controls, st.session_state)
 
 
 def memory() -> Memory:
@@ -58,9 +31,9 @@ def memory() -> Memory:
 
 
 def value(key: str, default: Any = None) -> Any:
-    """A widget's value, for widgets whose keys are computed."""
+    """A widget's value."""
     return st.session_state.get(key, default)
 
 
-def assign(**values: Any) -> None:
-    st.session_state.update(values)
+def assign(key: str, value: object) -> None:
+    st.session_state[key] = value

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from patchscope.ui import link
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -21,7 +23,10 @@ class App(AppTest):
 
     def set(self, **values):
         for key, value in values.items():
-            self.session_state[key] = value
+            if key in ("export", "advanced", "contrast"):
+                self.session_state[key] = value
+            else:
+                self.session_state.memory.link[key] = link._encode(value)
         return self.step()
 
     def upload(self, name, content, picker=0):
@@ -38,6 +43,14 @@ class App(AppTest):
         for job in self.session_state.visitor.jobs.values():
             assert job.ended.wait(120)
         return self.step()
+
+    def control(self, label):
+        [found] = [element for element in self if getattr(element, "label", None) == label and hasattr(element, "id")]
+        return found
+
+    @property
+    def point(self):
+        return self.control("x").value, self.control("y").value
 
     @property
     def headline(self):

@@ -50,7 +50,6 @@ def test_every_page_gives_the_cores_verdict_under_shared_options(app, image, opt
         (data.camera()[100:112, 200:212], {"centers": "all", "normalize_orientation": False}, "Not testable|has only"),
         (data.camera()[100:140, 200:240], {"neighbors": 1}, "Not testable|closest 1 "),
         (data.camera()[100:140, 200:240], {"patch_size": 2, "neighbors": 30, "at": "0-39"}, "."),
-        (data.camera()[100:140, 200:240], {"at": "900-5"}, "not in the image"),
         (data.coffee()[100:140, 180:220, :2], {"neighbors": 9}, "Not testable|closest 9 "),
     ],
 )
@@ -90,21 +89,19 @@ def test_a_bad_file_gets_a_sentence_and_the_previous_image_stays(app):
 def test_an_ambiguous_file_asks_which_image(app):
     savemat(stream := BytesIO(), {"first": data.camera()[:60, :70], "second": data.grass()[:80, :90]})
     app.upload("two.mat", stream.getvalue())
-    assert app.selectbox(key="variable").options == ["first", "second"]
-    app.selectbox(key="variable").select("second")
+    assert app.control("This file holds several images. Which one?").options == ["first", "second"]
+    app.control("This file holds several images. Which one?").select("second")
     assert "90×80" in app.step().sidebar.caption[0].value
-    app.selectbox(key="variable").select("first")
+    app.control("This file holds several images. Which one?").select("first")
     assert "70×60" in app.step().sidebar.caption[0].value
 
 
 def test_each_image_keeps_its_own_point_and_a_new_upload_starts_in_its_middle(app):
-    app.number_input(key="x").set_value(500)
-    app.step().selectbox(key="image").select("My upload")
-    assert "Upload the file" in app.step().info[0].value
-    app.upload("small.npy", data.camera()[100:160, 200:280])
-    assert (app.session_state.x, app.session_state.y) == (40, 30)
-    app.selectbox(key="image").select("Coffee")
-    assert (app.step().session_state.x, app.session_state.y) == (500, 130)
+    app.control("x").set_value(500)
+    app.step().upload("small.npy", data.camera()[100:160, 200:280])
+    assert app.point == (40, 30)
+    app.control("Image").select("Coffee")
+    assert app.step().point == (500, 130)
 
 
 def test_a_cube_says_how_it_is_explored(app):

@@ -19,14 +19,13 @@ def test_only_an_experiment_claims_a_score(app):
 def test_a_result_is_shown_only_under_its_own_image_and_settings(app):
     result = app.upload("photo.npy", PHOTO).visit("Denoise").work("Denoise").headline
     for key, other in {"noise": 26, "told": True, "trial_seed": 1, "effort": "fast", "methods": ["dct"]}.items():
-        before = app.session_state[key]
         assert app.set(**{key: other}).headline.startswith("Experiment")
-        assert app.set(**{key: before}).headline == result
+        assert app.set(**{key: None}).headline == result
     assert app.upload("photo.npy", PHOTO[::-1]).headline.startswith("Experiment")
 
 
 def test_a_change_that_arrives_with_the_click_is_what_runs(app):
-    app.upload("photo.npy", PHOTO).visit("Denoise").slider(key="noise").set_value(51)
+    app.upload("photo.npy", PHOTO).visit("Denoise").control("Noise to add, σ in 255ths").set_value(51)
     assert "from 14.0 dB to" in app.work("Denoise").headline
 
 
@@ -78,6 +77,6 @@ def test_a_job_past_the_budget_is_refused_and_a_crop_offered(app, monkeypatch):
 def test_a_restored_image_opens_in_the_microscope(app):
     app.visit("Denoise").set(crop="128").work("Denoise").work("Open it in the restored image")
     assert "128×128, RGB, float" in app.sidebar.caption[0].value
-    assert (app.session_state.x, app.session_state.y) == (64, 64)
+    assert app.point == (64, 64)
     exec(app.visit("PCA").set(export=True).code[0].value, names := {})
     assert names["e"].pca.std == app.session_state.visitor._latest["exploration"][1].pca.std

@@ -58,7 +58,7 @@ def test_restoring(uploaded, page, button, settings, command):
     if "--mask" in command:
         uploaded.upload("mask.npy", Path("mask.npy").read_bytes(), picker=1).set(invert=True)
     visitor = uploaded.work(button).session_state.visitor
-    [job], [source] = visitor.jobs.values(), visitor.sources.values()
+    [job], source = visitor.jobs.values(), visitor.uploads.by_name["in.npy"].source
     on_page = visitor.results.get(job.keys[0]).restoration.image
 
     task, *flags = command.format(fifth=source.peak / 255 * 51).split()

@@ -33,8 +33,8 @@ def open_tab(browser, server):
     """Opens a link as a new visitor. Every test also holds that nothing crashed and no request left the host."""
     tabs = []
 
-    def opened(link=""):
-        tabs.append(tab := Tab(browser, link if link.startswith("http") else f"{server.url}/{link}"))
+    def opened(link="", **context):
+        tabs.append(tab := Tab(browser, link if link.startswith("http") else f"{server.url}/{link}", **context))
         tab.page.locator("[data-testid=stMain] h3, [data-testid=stAlert]").first.wait_for()
         tab.settle()
         return tab

@@ -46,7 +46,7 @@ def test_brushing_a_whole_histogram_selects_every_patch(open_tab):
     tab = open_tab("Normality")
     tab.drag(tab.main.locator("[class*=st-key-histogram] svg.marks"), (0.98, 0.1), (0.01, 0.1))
     expect(tab.main).to_contain_text("200 patches selected")
-    tab.choose("Normalise mean")
+    tab.choose("All")
     expect(tab.main).not_to_contain_text("patches selected")
 
 
@@ -88,7 +88,7 @@ def test_the_atlas_arrives_with_its_key(open_tab):
 )  # fmt: skip
 def test_a_copied_link_reproduces_its_page(open_tab, name, control):
     tab = open_tab("?image=Cat&at=160-100&neighbors=60&window=50&mirror=true")
-    tab.choose("Normalise mean")
+    tab.choose("All")
     if name != "Select":
         tab.visit(name)
     if control:
@@ -110,38 +110,24 @@ def test_an_uploads_link_asks_for_the_file_and_keeps_its_settings(open_tab, save
     owner.sidebar.get_by_label("x", exact=True).fill("30")
     owner.page.keyboard.press("Enter")
     owner.settle()
-    assert "private" not in owner.page.url
 
     other = open_tab(owner.page.url)
-    expect(other.page.get_by_text("Upload the file")).to_be_visible()
+    expect(other.page.get_by_test_id("stAlert")).to_contain_text("this link is for private.png")
     expect(other.page.locator("img, iframe")).to_have_count(0)
     other.upload(path)
     expect(other.headline).to_have_text(patchcore.explore(photo, (30, 40), neighbors=49).verdict.sparsity)
-
-
-def test_back_undoes_one_click_and_a_reload_on_any_page_keeps_the_options(open_tab):
-    tab = open_tab("?neighbors=50")
-    first = tab.headline.inner_text()
-    tab.click(tab.picture("image-"), 0.6, 0.7)
-    expect(tab.headline).not_to_have_text(first)
-    tab.settle()
-    tab.page.go_back()
-    expect(tab.headline).to_have_text(first)
-    tab.visit("Denoise")
-    tab.page.reload()
-    expect(tab.headline).to_contain_text("Experiment")
-    tab.visit("Select")
-    expect(tab.headline).to_have_text(first)
 
 
 def test_presenting_hides_the_controls_and_steps_through_the_pages(open_tab):
     tab = open_tab("?neighbors=99")
     tab.choose("Present")
     expect(tab.sidebar).to_be_hidden()
+    tab.click(tab.picture("window-"), 0.5, 0.5)
+    tab.settle()
     tab.page.keyboard.press("ArrowRight")
     expect(tab.main).to_contain_text("All 100 patches")
     expect(tab.sidebar).to_be_hidden()
-    tab.press("Stop presenting")
+    tab.page.keyboard.press("Escape")
     expect(tab.sidebar).to_be_visible()
 
 

@@ -11,7 +11,7 @@ import streamlit as st
 
 from patchscope.figures.figure import Chart, Figure, Spec
 from patchscope.figures.raster import data_uri, png
-from patchscope.ui import state
+from patchscope.ui import link, state
 
 # A word that Markdown cannot take for anything: letters and digits, with the punctuation of a sentence.
 PLAIN_WORD = re.compile(r"\(?(?:[^\W_]|[×'’%-]|(?<=\d)[.,](?=\d))+\)?[.,:;]?")
@@ -90,7 +90,7 @@ def cloud(figure: go.Figure) -> None:
 
 
 def _on_screen(spec: Spec) -> Spec:
-    zoom = PRESENTED if state.controls.present else 1
+    zoom = PRESENTED if link.flag("present") else 1
     fonts = {"labelFontSize": round(12 * zoom), "titleFontSize": round(13 * zoom)}
     if "facet" in spec:
         return spec | {"config": {"axis": {"titlePadding": 4}}}

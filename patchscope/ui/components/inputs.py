@@ -1,63 +1,105 @@
-"""Controls. Their values are in the link, and survive a change of page."""
+"""Controls. Each shows its value in the link, brought into range, returns that value, and writes changes back.
 
-import re
+Further keywords go to Streamlit's widget. `on_change(value)` replaces the write, for a control that changes more.
+"""
+
+import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
-from patchscope.ui import compat, state
-
-Option = TypeVar("Option")
-
-
-def linked(key: str) -> dict[str, Any]:
-    """The arguments that bind a widget to the link."""
-    return {"key": key, "bind": "query-params", "persist_state": "session"}
+from patchscope.ui import link, state
+from patchscope.ui.link import Number, Option
 
 
-def slider(key: str, label: str, low: int, high: int, default: int, help: str) -> int:
-    return st.slider(label, low, high, default, help=help, **linked(key))
+def capitalized(option: object) -> str:
+    return str(option)[:1].upper() + str(option)[1:]
 
 
-def choice(key: str, label: str, options: Sequence[Option], default: Option, help: str, **more: Any) -> Option:
-    """One of a few options, side by side."""
-    more = {"format_func": str.capitalize, "width": "stretch", **more, **linked(key)}
-    return st.segmented_control(label, options, default=default, required=True, help=help, **more)
+def widget_key(key: str) -> str:
+    return f"{key}-{state.memory().generations[key]}"
+
+
+def bound(key: str, value: Any, default: Any, on_change: Callable[[Any], None] | None = None, **more: Any) -> dict:
+    """The keywords of a widget that starts at `value` and writes to the link's `key`."""
+    # If the value changed elsewhere, the widget is replaced. An assignment could be undone by a click under way.
+    if state.value(widget_key(key), value) != value:
+        state.memory().generations[key] += 1
+    widget = widget_key(key)
+
+    def changed() -> None:
+        new = state.value(widget)
+        if on_change:
+            on_change(new)
+        else:
+            link.update(**{key: None if new == default else new})
+
+    return {"key": widget, "on_change": changed, **more}
+
+
+def slider(key: str, label: str, low: Number, high: Number, default: Number, help: str, **more: Any) -> Number:
+    value = link.number(key, low, high, default)
+    if low < high:
+        st.slider(label, low, high, value, help=help, **bound(key, value, default, **more))
+    return value
+
+
+def number(key: str, label: str, low: Number, high: Number, default: Number, help: str, **more: Any) -> Number:
+    value = link.number(key, low, high, default)
+    st.number_input(label, low, high, value, help=help, **bound(key, value, default, **more))
+    return value
+
+
+def optional_number(key: str, label: str, low: float | None, placeholder: str, help: str) -> float | None:
+    """None while the box is empty."""
+    value = link.optional_number(key, -math.inf if low is None else low)
+    keywords = bound(key, value, None, help=help, placeholder=placeholder)
+    state.assign(keywords["key"], value)  # given as `value`, it could not be cleared
+    st.number_input(label, low, value=None, step=1.0, format="%g", **keywords)
+    return value
+
+
+def checkbox(key: str, label: str, help: str, default: bool = False, *, widget: Callable = st.checkbox) -> bool:
+    """`widget` may be `st.toggle`."""
+    value = link.flag(key, default)
+    widget(label, value, help=help, **bound(key, value, default))
+    return value
+
+
+def text(key: str, label: str, help: str, **more: Any) -> str:
+    value = link.text(key)
+    st.text_input(label, value, help=help, **bound(key, value, "", **more))
+    return value
+
+
+def choice(key: str, label: str, options: Sequence[Option], default: Option, help: str | None, **more: Any) -> Option:
+    """One of a few options, side by side. `widget=st.pills` lets them wrap."""
+    more = {"format_func": capitalized, "width": "stretch", **more}
+    value, widget = link.choice(key, options, default, more["format_func"]), more.pop("widget", st.segmented_control)
+    widget(label, options, default=value, required=True, help=help, **bound(key, value, default, **more))
+    return value
+
+
+def select(key: str, label: str, options: Sequence[Option], default: Option, help: str | None, **more: Any) -> Option:
+    """One of many options, in a menu. `widget` may be `st.radio`."""
+    value, widget = link.choice(key, options, default, more.get("format_func", str)), more.pop("widget", st.selectbox)
+    index = options.index(value) if value in options else None
+    widget(label, options, index, help=help, **bound(key, value, default, **more))
+    return value
 
 
 def choices(key: str, label: str, options: Iterable[Option], default: Option, help: str, **more: Any) -> list[Option]:
     """Any number of a few options."""
-    return st.pills(label, list(options), default=[default], selection_mode="multi", help=help, **more, **linked(key))
+    options = list(options)
+    value = link.choices(key, options, [default], more.get("format_func", str))
+    st.pills(label, options, default=value, selection_mode="multi", help=help, **bound(key, value, [default], **more))
+    return value
 
 
-def several(key: str, label: str, options: Iterable[int], most: int, placeholder: str, help: str) -> list[int]:
+def several(key: str, label: str, options: Sequence[int], most: int, placeholder: str, help: str) -> list[int]:
     """Up to `most` of many numbers."""
-    return st.multiselect(label, options, max_selections=most, placeholder=placeholder, help=help, **linked(key))
-
-
-def point(key: str) -> tuple[int, int] | None:
-    """A point that the link carries, if any. As one value, so that moving it is one step for the Back button."""
-    with st.container(key=f"unseen-{key}"):
-        match = re.fullmatch(r"(\d{1,6})-(\d{1,6})", st.text_input(key, **linked(key)))
-    return (int(match[1]), int(match[2])) if match else None
-
-
-def point_text(at: tuple[int, int]) -> str:
-    return f"{at[0]}-{at[1]}"
-
-
-def uploader(label: str, name: str, receive: Callable[[dict[str, bytes]], None], **more: Any) -> None:
-    """A file picker that hands over what was chosen and is empty again, so that the server holds no second copy."""
-    key = f"{name}_{state.memory().uploads[name]}"
-
-    def arrived() -> None:
-        chosen = state.value(key) or []
-        files = chosen if isinstance(chosen, list) else [chosen]
-        state.memory().uploads[name] += 1
-        for file in files:
-            compat.discard_upload(file.file_id)
-        if files:
-            receive({file.name: file.getvalue() for file in files})
-
-    st.file_uploader(label, key=key, on_change=arrived, **more)
+    value = link.choices(key, options)[:most]
+    keywords = bound(key, value, [], max_selections=most, placeholder=placeholder, help=help)
+    st.multiselect(label, options, value, **keywords)
+    return value

@@ -1,12 +1,20 @@
 """Pictures that report where they are clicked."""
 
+from base64 import b64encode
 from collections.abc import Callable
+from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 import streamlit as st
+from PIL import Image
 
 from patchcore.box import Box
+from patchscope.figures.raster import data_uri
 from patchscope.ui import state
+
+SCRIPT = Path(__file__).with_suffix(".js").read_text()
+HTML = '<div class="picker"><img draggable="false"><div class="outline" hidden></div></div>'
 
 
 def clickable(
@@ -17,36 +25,27 @@ def clickable(
     lossless: bool = False,
     drag: bool = False,
     reserve: int = 260,
+    alt: str = "The image",
 ) -> None:
     """A picture that reports a click, or a drag's two ends, as shares of its width and height.
 
-    It shrinks so as to leave `reserve` pixels of the window's height. Put the image's digest in `key`, or the
-    last click is replayed on the next image.
+    It shrinks so as to leave `reserve` pixels of the window's height.
     """
-    # Streamlit serves a component's files only if it is first imported during a page's run.
-    from streamlit_image_coordinates import streamlit_image_coordinates
 
     def clicked() -> None:
-        event = state.value(key)
-        ends = [("x1", "y1"), ("x2", "y2")] if drag else [("x", "y")]
-        shares = [(event[x] / event["width"], event[y] / event["height"]) for x, y in ends]
-        on_click(*np.clip(shares, 0, 1 - 1e-9).ravel().tolist())
+        if shares := state.value(key).get("picked"):
+            on_click(*np.clip(shares, 0, 1 - 1e-9).tolist())
 
     ratio = pixels.shape[1] / pixels.shape[0]
-    widest = f"calc(max(20rem, 100vh - {reserve}px) * {ratio})"
-    rules = f".st-key-{key} {{ max-width: {widest}; line-height: 0 }} .st-key-{key} iframe {{ aspect-ratio: {ratio} }}"
-    st.html(f"<style>{rules}</style>")
-    streamlit_image_coordinates(
-        pixels,
-        width="stretch",
-        key=key,
-        on_click=clicked,
-        click_and_drag=drag,
-        cursor="crosshair",
-        image_format="PNG" if lossless else "JPEG",
-        png_compression_level=1,
-        jpeg_quality=88,
-    )
+    st.html(f"<style>.st-key-{key} {{ max-width: calc(max(20rem, 100vh - {reserve}px) * {ratio}) }}</style>")
+    data = {"src": data_uri(pixels) if lossless else _jpeg_uri(pixels), "alt": alt, "ratio": ratio, "drag": drag}
+    component = st.components.v2.component("picker", html=HTML, js=SCRIPT, isolate_styles=False)
+    component(key=key, data=data, on_picked_change=clicked)
+
+
+def _jpeg_uri(pixels: np.ndarray) -> str:
+    Image.fromarray(pixels).save(stream := BytesIO(), "JPEG", quality=88)
+    return "data:image/jpeg;base64," + b64encode(stream.getvalue()).decode()
 
 
 def mark(key: str, shown: Box, window: Box, seed: np.ndarray | None) -> None:

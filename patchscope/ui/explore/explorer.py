@@ -15,14 +15,12 @@ from patchscope import budget
 from patchscope.exports import python, report, tables
 from patchscope.exports.pictures import pictures_zip
 from patchscope.figures.figure import Figure
-from patchscope.figures.views import Overview, specimen_colours
-from patchscope.settings import SETTINGS
+from patchscope.figures.views import Overview, specimen_look
 from patchscope.source import Source, channels_note
-from patchscope.ui import state
 from patchscope.ui.components import display, downloads, inputs, picker
 from patchscope.ui.explore import pins
 from patchscope.ui.session import visitor
-from patchscope.ui.sidebar import images
+from patchscope.ui.sidebar import appearance, images, options
 
 Move = Callable[[Box, float, float], None]
 
@@ -42,8 +40,7 @@ class Explorer:
 
     @classmethod
     def from_sidebar(cls) -> "Explorer":
-        options = Options(**{name: state.value(name) for name in SETTINGS})
-        return cls(images.current(), images.bands(), images.point(), options)
+        return cls(images.current(), images.bands(), images.point(), options.current())
 
     @property
     def image_key(self) -> tuple[str, tuple[int, ...] | None]:
@@ -63,8 +60,10 @@ class Explorer:
 
     @property
     def overview(self) -> Overview:
+        specimen = self.specimen
+        look = specimen_look(specimen, appearance.contrast(self.source))
         return visitor.current().remember(
-            "overview", self.image_key, lambda: Overview.of(specimen_colours(self.specimen))
+            "overview", (self.image_key, look), lambda: Overview.of(look.colours(specimen.pixels, specimen.observed))
         )
 
     def explore(self) -> Exploration:
@@ -79,7 +78,7 @@ class Explorer:
 
     def show_image(self, overview: Overview, e: Exploration | None, move: Move, reserve: int = 260) -> None:
         """The whole image, on which a click moves the point."""
-        key, window = f"image-{self.source.digest}", Box.around(self.at, self.options.window, overview.box.shape)
+        key, window = "image-whole", Box.around(self.at, self.options.window, overview.box.shape)
         picker.mark(key, overview.box, window, None if e is None else e.group.centers[0])
         picker.clickable(overview.pixels, key, partial(move, overview.box), reserve=reserve)
 
@@ -126,9 +125,9 @@ def choose_axes(e: Exploration) -> list[int]:
     rank = len(e.pca.variances)
     axes = []
     for first, (axis, column) in enumerate(zip("xyz", st.columns(3), strict=True), 1):
-        link = inputs.linked(f"axis_{axis}")
-        axes.append(column.number_input(f"Component on {axis}", 1, value=first, help="Counted from 1.", **link))
-    return [min(rank, number) for number in axes]
+        with column:
+            axes.append(inputs.number(f"axis_{axis}", f"Component on {axis}", 1, rank, first, "Counted from 1."))
+    return axes
 
 
 @st.cache_data(scope="session", max_entries=8, max_size="32MB", ttl=600, show_spinner=False)

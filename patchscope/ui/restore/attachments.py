@@ -4,28 +4,31 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from patchcore import InputError
 from patchscope.recipes import Attachment
-from patchscope.ui import state
-from patchscope.ui.components import display, inputs
+from patchscope.ui import link
+from patchscope.ui.components import display, uploader
 from patchscope.ui.session import visitor
 
+MOST_ATTACHMENTS = 8
 
-def attach(label: str, read: Callable[[dict[str, bytes]], Attachment], help: str) -> Attachment | None:
-    """The file last uploaded here. One that cannot be read leaves the one before in place."""
-    held = visitor.current().attachments.setdefault(state.controls.image, {})
+
+def attach(key: str, label: str, read: Callable[[dict[str, bytes]], Attachment], help: str) -> Attachment | None:
+    """The file that the link's `key` names. One that cannot be read leaves the one before in place."""
+    held = visitor.current().attachments
 
     def receive(files: dict[str, bytes]) -> None:
-        try:
-            held[label] = read(files)
-        except InputError as error:
-            state.memory().refusals[label] = str(error)
+        attachment = read(files)
+        held[name := f"{attachment.digest[:6]}-{attachment.name}"] = attachment
+        if len(held) > MOST_ATTACHMENTS:
+            del held[next(iter(held))]
+        link.update(**{key: name})
 
-    inputs.uploader(label, label, receive, help=help)
-    if refusal := state.memory().refusals.pop(label, None):
-        st.error(display.literal(refusal))
-    if label in held:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.text(held[label].name, width="stretch")
-            st.button("Remove", key=f"remove {label}", on_click=held.__delitem__, args=(label,))
-    return held.get(label)
+    uploader.upload(label, receive, help=help)
+    if not (name := link.text(key)):
+        return None
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.text(name.partition("-")[2], width="stretch")
+        st.button("Remove", key=f"remove {key}", on_click=link.update, kwargs={key: None})
+    if name not in held:
+        st.warning(display.literal("The link names this file, but does not hold it. Upload it again."))
+    return held.get(name)

@@ -10,7 +10,7 @@ from patchscope.figures.comparison import Comparison
 from patchscope.figures.figure import Figure
 from patchscope.files import Picture, encode_image, writable_formats
 from patchscope.source import Source
-from patchscope.ui import state
+from patchscope.ui import link
 from patchscope.ui.components import downloads
 from patchscope.ui.sidebar import images
 
@@ -35,12 +35,11 @@ def explorer_links(source: Source, comparison: Comparison, name: str) -> None:
     (x, y), trial, outcome = comparison.point, comparison.trial, comparison.outcomes[name]
 
     def open_at(at: tuple[int, int]) -> None:
-        images.move_to(at)
-        st.switch_page(state.memory().pages["Select"])
+        link.open_page("Select", at=at)
 
     def open_restored() -> None:
         picture = Picture(outcome.restoration.image, None, f"{source.stem} ({name})", trial.original.colour, None)
-        images.switch_to(images.RESTORED, Source(picture, recipe_code=python.for_restoration(source, outcome.recipe)))
+        images.add(Source(picture, recipe_code=python.for_restoration(source, outcome.recipe)))
         open_at((x - trial.box.left, y - trial.box.top))
 
     st.button(f"Open ({x}, {y}) in the microscope", on_click=open_at, args=((x, y),))

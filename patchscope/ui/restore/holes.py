@@ -9,7 +9,7 @@ from patchcore.box import Box
 from patchscope.files import as_mask, read_upload
 from patchscope.recipes import Attachment, Damage
 from patchscope.source import Source
-from patchscope.ui import state
+from patchscope.ui import link
 from patchscope.ui.components import inputs, picker
 from patchscope.ui.restore import attachments
 
@@ -21,15 +21,17 @@ def choose(source: Source) -> Damage:
         mask = read_upload(files)
         return Attachment.of(mask.name, as_mask(mask, source.picture.pixels.shape))
 
-    mask = attachments.attach("Mask", read, "An image of the same size: black is a hole, white is kept.")
+    mask = attachments.attach("mask_file", "Mask", read, "An image of the same size: black is a hole, white is kept.")
     inverted = False
     if mask is not None:
-        inverted = st.checkbox("Invert the mask", help="For a mask whose holes are white.", **inputs.linked("invert"))
+        inverted = inputs.checkbox("invert", "Invert the mask", "For a mask whose holes are white.")
         st.caption(f"The mask's {'white' if inverted else 'black'} parts are the holes.")
     help = "Drag on the image, or type left,top,right,bottom for each."
-    text = st.text_input("Rectangles", placeholder="Drag on the image", help=help, **inputs.linked("holes"))
+    text = inputs.text("holes", "Rectangles", help, placeholder="Drag on the image")
     if text:
-        st.button("Undo the last rectangle", on_click=state.assign, kwargs={"holes": " ".join(text.split()[:-1])})
+        st.button(
+            "Undo the last rectangle", on_click=link.update, kwargs={"holes": " ".join(text.split()[:-1]) or None}
+        )
     return Damage(mask_file=mask, invert_mask=inverted, holes=_rectangles(text))
 
 
@@ -38,7 +40,7 @@ def add_rectangle(box: Box, *ends: float) -> None:
         sorted, zip(picker.pixel_at(box, *ends[:2]), picker.pixel_at(box, *ends[2:]), strict=True)
     )
     if (left, top) != (right, bottom):
-        state.controls.holes = f"{state.controls.holes} {left},{top},{right + 1},{bottom + 1}".strip()
+        link.update(holes=f"{link.text('holes')} {left},{top},{right + 1},{bottom + 1}".strip())
 
 
 def _rectangles(text: str) -> tuple[Box, ...]:

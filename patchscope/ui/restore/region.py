@@ -1,5 +1,7 @@
 """The part of the image that the restoring pages work on."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from patchcore.box import Box
@@ -7,17 +9,21 @@ from patchscope.figures.figure import SKY
 from patchscope.figures.raster import fitted
 from patchscope.figures.views import Look, Overview
 from patchscope.source import Source
-from patchscope.ui import state
+from patchscope.ui import link
 from patchscope.ui.components import inputs, picker
 from patchscope.ui.session import visitor
-from patchscope.ui.sidebar import images
+from patchscope.ui.sidebar import appearance, images
+
+# Beyond this a restoration is a long wait, so the pages start on a crop.
+LARGE_VALUES = 4_000_000
 
 
 def look(source: Source) -> Look:
     picture, bands = source.picture, images.bands()
-    return visitor.current().remember(
+    plain = visitor.current().remember(
         "look", (source.digest, bands), lambda: Look.of(picture.pixels, picture.observed, picture.colour, bands)
     )
+    return replace(plain, contrast=appearance.contrast(source))
 
 
 def note(source: Source, box: Box) -> None:
@@ -33,13 +39,15 @@ def choose_crop(source: Source) -> Box | None:
     """Sidebar controls. None is the whole image."""
 
     def move(at: tuple[int, int]) -> None:
-        state.controls.crop_at = inputs.point_text(at)
-        images.move_to(at)
+        link.update(crop_at=at, at=at)
+
+    def resize(side: str) -> None:
+        link.update(crop=side, crop_at=images.point())
 
     help = "Try a square of this side around the point first: it is much quicker."
-    sides = ["Whole", "128", "256", "512"]
-    side = inputs.choice("crop", "Crop", sides, "Whole", help, on_change=lambda: move(images.point()))
-    middle = inputs.point("crop_at") or source.home
+    default = "256" if source.picture.pixels.size > LARGE_VALUES else "Whole"
+    side = inputs.choice("crop", "Crop", ["Whole", "128", "256", "512"], default, help, on_change=resize)
+    middle = link.point("crop_at", source.box.shape, source.home)
     if side == "Whole" or max(source.box.shape) <= int(side):
         return None
     crop = Box.fitted(middle, int(side), source.box.shape)

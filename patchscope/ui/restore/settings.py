@@ -21,4 +21,4 @@ def choose_effort() -> Effort:
 def choose_seed() -> int:
     with st.expander("Advanced"):
         help = "Of the noise, the mask, the projections and the method. The same seed gives the same result."
-        return st.number_input("Random seed", 0, 9999, help=help, **inputs.linked("trial_seed"))
+        return inputs.number("trial_seed", "Random seed", 0, 9999, 0, help)

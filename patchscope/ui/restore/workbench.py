@@ -11,7 +11,7 @@ from patchscope.figures.figure import Figure
 from patchscope.figures.views import Overview
 from patchscope.recipes import Recipe
 from patchscope.source import Source
-from patchscope.ui import state
+from patchscope.ui import link
 from patchscope.ui.components import display, inputs, picker
 from patchscope.ui.explore import explorer
 from patchscope.ui.restore import exports, region
@@ -68,9 +68,8 @@ class Workbench:
             return
         with st.container(horizontal=True, vertical_alignment="center"):
             if len(comparison.outcomes) > 1:
-                st.pills(
-                    "Result shown", list(comparison.outcomes), label_visibility="collapsed", **inputs.linked("shown")
-                )
+                names, more = list(comparison.outcomes), {"widget": st.pills, "label_visibility": "collapsed"}
+                inputs.choice("shown", "Result shown", names, comparison.best, None, width="content", **more)
             st.caption("Click a picture to move the close-up.", width="stretch")
             exports.explorer_links(self.source, comparison, str(self.shown))
         display.table(comparison.table())
@@ -84,8 +83,8 @@ class Workbench:
 
     @property
     def shown(self) -> str | None:
-        outcomes, chosen = (self.comparison.outcomes, state.value("shown", st.query_params.get("shown")))
-        return chosen if chosen in outcomes else self.comparison.best if outcomes else None
+        outcomes = self.comparison.outcomes
+        return link.choice("shown", outcomes, self.comparison.best) if outcomes else None
 
     def _overview(self, name: str) -> Overview:
         comparison = self.comparison

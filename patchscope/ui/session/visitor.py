@@ -1,17 +1,22 @@
 """What the server holds for one visitor."""
 
+import secrets
 import time
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
+
+import streamlit as st
 
 from patchscope import budget
 from patchscope.jobs.queue import Job
 from patchscope.jobs.results import Results
 from patchscope.recipes import Attachment
-from patchscope.source import Source
 from patchscope.ui import compat, state
+from patchscope.ui.session.uploads import Uploads
 
 Value = TypeVar("Value")
+# Set by tab.js as the page unloads.
+RELOAD_COOKIE = "patchscope-reload"
 
 
 class Visitor:
@@ -19,14 +24,14 @@ class Visitor:
 
     def __init__(self) -> None:
         self.connected = self.active = time.monotonic()
+        self.token = secrets.token_hex(16)
         self.jobs: dict[str, Job] = {}
         self.release()
 
     def release(self) -> None:
         self.cancel_jobs()
-        self.sources: dict[str, Source] = {}
-        self.attachments: dict[str, dict[str, Attachment]] = {}
-        self.ambiguous: tuple[dict[str, bytes], list[str]] | None = None
+        self.uploads = Uploads()
+        self.attachments: dict[str, Attachment] = {}
         self.pins: list[Any] = []
         self.results = Results(budget.RESULTS_GB * budget.GB)
         self._latest: dict[str, tuple[Hashable, Any]] = {}
@@ -50,8 +55,18 @@ VISITORS: dict[str, Visitor] = {}
 
 def current() -> Visitor:
     if (visitor := state.value("visitor")) is None:
-        state.assign(visitor=(visitor := Visitor()))
+        state.assign("visitor", visitor := _before_reload() or Visitor())
     visitor.connected = visitor.active = time.monotonic()
     if session := compat.session_id():
         VISITORS[session] = visitor
     return visitor
+
+
+def _before_reload() -> Visitor | None:
+    """The same tab's visitor before it was reloaded. An empty one takes its place, so its session is still closed."""
+    token = str(st.context.cookies.get(RELOAD_COOKIE)).encode()
+    for session, visitor in list(VISITORS.items()):
+        if secrets.compare_digest(visitor.token.encode(), token):
+            VISITORS[session], visitor.token = Visitor(), secrets.token_hex(16)
+            return visitor
+    return None

@@ -1,101 +1,101 @@
-"""The top of the sidebar, which all pages share: the image, its bands, and the point."""
+"""The top of the sidebar, which all pages share: the image and the point."""
 
 from functools import cache
 
 import streamlit as st
 
 from patchcore import InputError
-from patchscope.files import AmbiguousFile, read_upload
 from patchscope.samples import SAMPLES, read_sample
 from patchscope.source import Source
-from patchscope.ui import state
-from patchscope.ui.components import display, inputs
+from patchscope.ui import link, state
+from patchscope.ui.components import inputs, uploader
 from patchscope.ui.session import visitor
+from patchscope.ui.session.uploads import Upload
 
-UPLOAD, RESTORED = "My upload", "My restored image"
+FIRST = next(iter(SAMPLES))
+# Older links name no file, but this.
+UNNAMED_UPLOAD = "My upload"
 # A fragment, which a page can redraw without the rest of the sidebar.
 POINT_CONTROLS = "point"
-# Beyond this a restoration is a long wait, so the restoring pages start on a crop.
-LARGE_VALUES = 4_000_000
+# The settings that mean something in one image only. Each image gets its own back when it is chosen again.
+IMAGE_SETTINGS = [
+    *("variable", "at", "bands", "black", "white", "gamma", "atlas"),
+    *("crop", "crop_at", "own_sigma", "holes", "holes_are", "mask_file", "invert"),
+]
 
 
-def choose() -> bool:
-    """Draw the controls. False if the image is a file that this visitor has not uploaded yet."""
-    names = [*SAMPLES, UPLOAD]
-    if RESTORED in (*visitor.current().sources, state.value("image"), st.query_params.get("image")):
-        names.append(RESTORED)
-    help = "A bundled sample, or your own file."
-    name = st.selectbox(
-        "Image", names, help=help, on_change=lambda: switch_to(state.controls.image), **inputs.linked("image")
-    )
-    state.memory().previous_image = name
-    inputs.uploader(
-        "Upload an image or cube", "file", _receive, accept_multiple_files=True, label_visibility="collapsed"
-    )
-    _report_upload()
-    source = _find(name)
-    if source is None:
-        return False
-    if source.sample is None:
-        st.text(source.picture.name + ("" if source.variable is None else f": {source.variable}"))
+def choose() -> None:
+    """Draw the controls. Raises an `InputError` if there is no image to show."""
+    uploads = visitor.current().uploads.by_name
+    names = list(dict.fromkeys([*SAMPLES, *uploads, name()]))
+    keywords = inputs.bound("image", name(), FIRST, switch_to, help="A bundled sample, or your own file.")
+    st.selectbox("Image", names, names.index(name()), **keywords)
+    with st.container():
+        uploader.upload("Upload an image or cube", _receive, accept_multiple_files=True, label_visibility="collapsed")
+        if name() in uploads:
+            st.text(name())
+            if choices := uploads[name()].choices:
+                inputs.select("variable", "This file holds several images. Which one?", choices, None, None)
+    source = current()
     st.caption(f"{source.summary}. {SAMPLES[source.sample].credit + '.' if source.sample else ''}")
-    if source.bands > 1 and not source.picture.colour:
-        help = "Up to three bands to show and explore, counted from 0."
-        inputs.several("bands", "Bands", range(source.bands), 3, "Automatic", help)
-    _point_controls(source)
-    return True
+    _point_controls()
 
 
 @st.fragment(key=POINT_CONTROLS)
-def _point_controls(source: Source) -> None:
-    def typed() -> None:
-        move_to(point())
+def _point_controls() -> None:
+    def typed(at: tuple[int, int]) -> None:
+        move_to(at)
         st.rerun()
 
-    state.controls.x, state.controls.y = inputs.point("at") or source.home
-    for column, key, edge in zip(st.columns(2), "xy", ("left", "top"), strict=True):
-        column.number_input(key, 0, key=key, help=f"Pixels from the {edge}, counted from 0.", on_change=typed)
+    (x, y), (height, width), help = point(), current().box.shape, "Pixels from the {}, counted from 0."
+    across = inputs.bound("x", x, None, lambda x: typed((x, point()[1])), help=help.format("left"))
+    down = inputs.bound("y", y, None, lambda y: typed((point()[0], y)), help=help.format("top"))
+    with st.container(horizontal=True, wrap=False, key="point"):
+        st.number_input("x", 0, width - 1, x, **across)
+        st.number_input("y", 0, height - 1, y, **down)
+
+
+def name() -> str:
+    return link.text("image", FIRST)
 
 
 def current() -> Source:
-    source = _find(state.controls.image)
-    if source is None:
-        st.rerun()  # a fragment has outlived its upload: the whole page asks for the file again
+    if name() in SAMPLES:
+        return _sample(name())
+    if (upload := visitor.current().uploads.by_name.get(name())) is None:
+        raise InputError(
+            f"Upload the file in the sidebar: this link is for {name()}, and holds its settings but never the image. "
+            "If it was a restored image, upload the saved result or restore it again."
+        )
+    if (source := upload.open(link.choice("variable", upload.choices, ""))) is None:
+        raise InputError(f"{name()} holds several images. Choose one in the sidebar.")
     return source
 
 
 def bands() -> tuple[int, ...] | None:
     source = current()
-    chosen = state.value("bands", []) if source.bands > 1 and not source.picture.colour else []
-    return tuple(chosen) or None
+    return tuple(link.choices("bands", range(source.bands))[:3]) or None if source.is_cube else None
 
 
 def point() -> tuple[int, int]:
-    return state.controls.x, state.controls.y
+    return link.point("at", current().box.shape, current().home)
 
 
 def move_to(at: tuple[int, int]) -> None:
-    state.controls.at = inputs.point_text(at)
+    link.update(at=at)
 
 
-def switch_to(name: str, source: Source | None = None) -> None:
-    """Show another image, or put a new one under this name. Each keeps its own settings for when it returns."""
-    held, memory = visitor.current(), state.memory()
-    saved, first = memory.image_settings, _first_settings(_find(memory.previous_image)).items()
-    saved[memory.previous_image] = {key: state.value(key, default) for key, default in first}
-    if source is not None:
-        held.sources[name] = source
-        held.attachments.pop(name, None)
-        saved.pop(name, None)
-    memory.image_changed = True
-    state.assign(**saved.get(name, _first_settings(_find(name))), image=name, atlas=False)
+def switch_to(image: str, **changes: object) -> None:
+    """Show another image, with the settings that it last had and then `changes`."""
+    saved = state.memory().image_settings
+    saved[name()] = {key: link.values().get(key) for key in IMAGE_SETTINGS}
+    settings = dict.fromkeys(IMAGE_SETTINGS) | saved.get(image, {}) | changes
+    link.update(image=None if image == FIRST else image, **settings)
 
 
-def _first_settings(source: Source | None) -> state.ImageSettings:
-    large = source is not None and source.picture.pixels.size > LARGE_VALUES
-    holed = source is not None and source.picture.observed is not None
-    crop, mode = "256" if large else "Whole", "My image has holes" if holed else "Experiment"
-    return {"at": "", "bands": [], "crop": crop, "crop_at": "", "holes": "", "holes_are": mode, "own_sigma": None}
+def add(source: Source, **changes: object) -> None:
+    """Put an image in the list, under its picture's name, and show it."""
+    switch_to(visitor.current().uploads.add(Upload(source.picture.name, source)), **changes)
 
 
 @cache
@@ -103,33 +103,13 @@ def _sample(name: str) -> Source:
     return Source(read_sample(name), sample=name)
 
 
-def _find(name: str) -> Source | None:
-    return _sample(name) if name in SAMPLES else visitor.current().sources.get(name)
-
-
-def _receive(files: dict[str, bytes], variable: str | None = None) -> None:
+def _receive(files: dict[str, bytes]) -> None:
     """A file that cannot be read changes nothing: the previous image and its results stay."""
-    held = visitor.current()
-    try:
-        source = Source(read_upload(files, variable=variable), variable)
-    except AmbiguousFile as error:
-        held.ambiguous, state.controls.variable = (files, error.choices), None
-        return
-    except InputError as error:
-        state.memory().refusals["file"] = str(error)
-        return
-    if variable is None:
-        held.ambiguous = None
-    if _find(state.controls.image) is None and not state.memory().image_changed:
-        held.sources[state.controls.image] = source  # the file that a link asked for: its settings stand
+    uploads, saved = visitor.current().uploads, state.memory().image_settings
+    awaited = name() not in SAMPLES and name() not in uploads.by_name
+    added = uploads.add(uploads.read(files))
+    if awaited:
+        link.update(image=added)
     else:
-        switch_to(UPLOAD, source)
-
-
-def _report_upload() -> None:
-    if refusal := state.memory().refusals.pop("file", None):
-        st.error(display.literal(refusal))
-    if ambiguous := visitor.current().ambiguous:
-        files, choices = ambiguous
-        label = "This file holds several images. Which one?"
-        st.selectbox(label, choices, None, key="variable", on_change=lambda: _receive(files, state.controls.variable))
+        saved.setdefault(added, saved.pop(UNNAMED_UPLOAD, {}))
+        switch_to(added)

@@ -1,28 +1,51 @@
 """The explorer's options, as controls."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
 
+from patchcore import Options
 from patchscope.settings import DEFAULTS, SETTINGS
+from patchscope.ui import link
 from patchscope.ui.components import inputs
 
-
-def controls() -> None:
-    for advanced in (False, True):
-        with st.expander("Advanced") if advanced else st.container():
-            for name, setting in SETTINGS.items():
-                if setting.advanced == advanced:
-                    _control(name)
+MAIN = ("neighbors", "window", "patch_size", "centers")
 
 
-def _control(name: str) -> Any:
+def current() -> Options:
+    return Options(**{name: _value(name) for name in SETTINGS})
+
+
+def controls(main: Sequence[str] = MAIN) -> None:
+    """The page's main options, and the others under Advanced."""
+    for name in main:
+        control(name)
+    others = [name for name in SETTINGS if name not in main]
+    changed = [SETTINGS[name].label for name in others if _value(name) != DEFAULTS[name]]
+    advanced = st.expander("Advanced", key="advanced", on_change="rerun")
+    if advanced.open:
+        with advanced:
+            for name in others:
+                control(name)
+    elif changed:
+        st.caption("Changed: " + ", ".join(changed))
+
+
+def control(name: str) -> None:
     setting, default = SETTINGS[name], DEFAULTS[name]
     if setting.choices:
-        return inputs.choice(name, setting.label, setting.choices, default, setting.help)
-    shared = {"help": setting.help, **inputs.linked(name)}
-    if isinstance(default, bool):
-        return st.checkbox(setting.label, default, **shared)
-    if name in ("neighbors", "seed"):
-        return st.number_input(setting.label, *setting.span, default, **shared)
-    return st.slider(setting.label, *setting.span, default, **shared)
+        inputs.choice(name, setting.label, setting.choices, default, setting.help)
+    elif isinstance(default, bool):
+        inputs.checkbox(name, setting.label, setting.help, default)
+    elif name in ("neighbors", "seed"):
+        inputs.number(name, setting.label, *setting.span, default, setting.help)
+    else:
+        inputs.slider(name, setting.label, *setting.span, default, setting.help)
+
+
+def _value(name: str) -> Any:
+    setting, default = SETTINGS[name], DEFAULTS[name]
+    if setting.choices:
+        return link.choice(name, setting.choices, default, inputs.capitalized)
+    return link.flag(name, default) if isinstance(default, bool) else link.number(name, *setting.span, default)

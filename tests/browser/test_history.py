@@ -1,0 +1,116 @@
+"""One action is one step of history, and Back, Forward and a reload bring back what was seen."""
+
+import os
+import random
+
+from playwright.sync_api import expect
+
+from benchmarks.browser import serving
+from dashboard import EXPLORE, RESTORE
+from patchscope.samples import EXAMPLES, SAMPLES
+
+# A long walk: PATCHSCOPE_WALK=250 pytest tests/browser -k walk
+WALK = int(os.environ.get("PATCHSCOPE_WALK", 16))
+
+
+def seen(tab):
+    """The address, and the answer or the reason why there is none."""
+    return tab.page.url, tab.main.locator("h3, [data-testid=stAlert]").first.text_content()
+
+
+def steps(tab):
+    return tab.page.evaluate("navigation.currentEntry.index")
+
+
+def test_each_action_is_one_step_and_back_restores_it_with_its_result(open_tab, saved, photo):
+    tab = open_tab("?neighbors=50")
+
+    def denoise():
+        tab.visit("Denoise")
+        tab.press("Denoise")
+        expect(tab.headline).to_contain_text("dB")
+
+    actions = [
+        lambda: tab.click(tab.picture("image-"), 0.7, 0.3),
+        lambda: tab.select("Image", "Camera"),
+        lambda: tab.press("Natural texture"),
+        lambda: tab.upload(saved("first.png", photo)),
+        lambda: tab.upload(saved("second.png", photo[::-1])),
+        denoise,
+        lambda: tab.press("Open it in the restored image"),
+    ]
+    trail = [seen(tab)]
+    for action in actions:
+        before = steps(tab)
+        action()
+        tab.settle()
+        assert steps(tab) == before + 1
+        trail.append(seen(tab))
+
+    tab.reload()
+    assert seen(tab) == trail[-1]
+    for earlier in trail[-2::-1]:
+        tab.back()
+        assert seen(tab) == earlier
+    tab.forward()
+    assert seen(tab) == trail[1]
+
+
+def test_the_first_upload_after_a_restart_of_the_server_arrives(open_tab, saved, photo):
+    with serving() as first:
+        tab = open_tab(f"{first.url}/?image=Camera&neighbors=40")
+        tab.select("Image", "Brick")
+    tab.page.wait_for_selector("[data-test-connection-state=CONNECTED]", state="detached")
+    with serving(port=first.port):
+        tab.page.wait_for_selector("[data-test-connection-state=CONNECTED]")
+        tab.settle()
+        tab.upload(saved("photo.png", photo))
+        expect(tab.headline).to_contain_text("the closest 40 of")
+
+
+def some_action(tab, rng):
+    page = tab.page.title().split(" · ")[0]
+    toggles = tab.sidebar.locator("[data-testid=stButtonGroup] button[data-variant], [data-testid=stRadio] label")
+    pictures = tab.main.locator(".picker img")
+    actions = [
+        lambda: tab.visit(rng.choice([*EXPLORE, *RESTORE])),
+        lambda: tab.visit(rng.choice([*EXPLORE, *RESTORE])),
+        lambda: tab.select("Image", rng.choice(list(SAMPLES))),
+        lambda: tab.type(rng.choice("xy"), rng.randrange(64)),
+    ]
+    if toggles.count():
+        actions += [lambda: toggles.nth(rng.randrange(toggles.count())).click()] * 2
+    if pictures.count():
+        actions += [lambda: tab.click(pictures.nth(rng.randrange(pictures.count())), rng.random(), rng.random())] * 2
+    if page in EXPLORE[:5]:
+        actions.append(lambda: tab.type("Neighbours", rng.choice([1, 9, 30, 120])))
+    if page == "Select" and tab.headline.count():
+        actions.append(lambda: tab.press(rng.choice(list(EXAMPLES))))
+    if tab.main.get_by_role("spinbutton", name="Component on x").count():
+        actions.append(lambda: tab.type("Component on x", rng.randrange(1, 9)))
+    rng.choice(actions)()
+    tab.settle()
+
+
+def test_a_random_walk_meets_no_exception_and_can_be_retraced(open_tab):
+    tab, rng = open_tab(), random.Random(WALK)
+    trail, place = [seen(tab)], 0
+    for _ in range(WALK):
+        before, chance = steps(tab), rng.random()
+        if chance < 0.2 and place > 0:
+            tab.back()
+            place -= 1
+        elif chance < 0.35 and place < len(trail) - 1:
+            tab.forward()
+            place += 1
+        elif chance > 0.95:
+            tab.reload()
+        else:
+            some_action(tab, rng)
+            if tab.page.url != trail[place][0]:
+                # Chromium keeps 50 steps.
+                assert steps(tab) == min(before + 1, 49)
+                trail = [*trail[: place + 1], seen(tab)][-45:]
+                place = len(trail) - 1
+        assert seen(tab) == trail[place]
+        assert tab.page.get_by_test_id("stException").count() == 0
