@@ -78,6 +78,14 @@ def normalized(log_joint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return joint, (peak + np.log(total))[..., 0, :]
 
 
+def gaussians(moments: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray]:
+    """The Gaussians with these k sums Σ r·aaᵀ over a = (1, x), as W and c: the log density is c − ‖Wa‖²/2."""
+    moments = moments / moments[:, :1, :1]
+    diagonals(moments)[:, 1:] += ridge
+    whitening = inverse_cholesky(moments)
+    return whitening, np.log(diagonals(whitening)).sum(axis=1) + (1 - (moments.shape[1] - 1) * np.log(2 * np.pi)) / 2
+
+
 class _Augmented:
     """The points a = (1, x), and the two sums over them that EM needs."""
 
@@ -107,11 +115,8 @@ def _large_enough(members: np.ndarray, least: int) -> np.ndarray:
 def _step(augmented: _Augmented, responsibilities: np.ndarray, active: np.ndarray, ridge: float) -> np.ndarray:
     """Maximise over the active components' parameters, and return their (starts, K, n) log joint densities."""
     moments = augmented.moments(responsibilities[active])
-    mass, starts = moments[:, 0, 0].copy(), np.nonzero(active)[0]
-    moments /= mass[:, None, None]
-    diagonals(moments)[:, 1:] += ridge
-    whitening = inverse_cholesky(moments)
-    log_scale = np.log(diagonals(whitening)).sum(axis=1) + (1 - (augmented.size - 1) * np.log(2 * np.pi)) / 2
+    mass, starts = moments[:, 0, 0], np.nonzero(active)[0]
+    whitening, log_scale = gaussians(moments, ridge)
     log_scale += np.log(mass / np.bincount(starts, mass)[starts])
     log_joint = np.full(responsibilities.shape, -np.inf, responsibilities.dtype)
     log_joint[active] = log_scale.astype(log_joint.dtype)[:, None] - augmented.squared_lengths(whitening) / 2

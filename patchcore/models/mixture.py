@@ -116,7 +116,7 @@ def mixture_of(
 def fit_in_subspace(scores: np.ndarray, counts: Sequence[int], seed: int) -> Fits:
     """EM on the leading principal scores: `RESTARTS` k-means++ starts for each number of components, in that order."""
     leading = scores[:, :SUBSPACE]
-    labels = _initial_labels(leading, max(counts), RESTARTS, seed, kmeans_plus_plus=True)
+    labels = initial_labels(leading, max(counts), RESTARTS, seed, kmeans_plus_plus=True)
     starts = np.concatenate([labels[count - 1] for count in counts])
     points = (leading / leading.std(axis=0)).astype(np.float32)
     return expectation_maximization(points, starts, ridge=SHRINKAGE, tolerance=1e-3, least_members=2)
@@ -125,11 +125,11 @@ def fit_in_subspace(scores: np.ndarray, counts: Sequence[int], seed: int) -> Fit
 def fit_as_in_paper(scores: np.ndarray, n_components: int, seed: int) -> Fits:
     """EM on all the scores. The null directions that these leave out favour no component."""
     points = scores / scores.std()
-    labels = _initial_labels(points, n_components, 1, seed, kmeans_plus_plus=False)[-1]
+    labels = initial_labels(points, n_components, 1, seed, kmeans_plus_plus=False)[-1]
     return expectation_maximization(points, labels, ridge=PAPER_RIDGE, tolerance=1e-6, least_members=1)
 
 
-def _initial_labels(points: np.ndarray, count: int, starts: int, seed: int, *, kmeans_plus_plus: bool) -> np.ndarray:
+def initial_labels(points: np.ndarray, count: int, starts: int, seed: int, *, kmeans_plus_plus: bool) -> np.ndarray:
     """(count, starts, n): in entry k, each point goes to the nearest of k + 1 distinct points, if there are so many.
 
     With `kmeans_plus_plus`, a point is drawn in proportion to its squared distance from those before.
