@@ -1,0 +1,1 @@
+"""A viewer that zooms and pans several pictures in step, down to single pixels."""
