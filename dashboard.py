@@ -10,6 +10,7 @@ from patchscope.ui import link, state
 from patchscope.ui.components import display
 from patchscope.ui.session import housekeeping, tab
 from patchscope.ui.sidebar import appearance, images, presentation
+from patchscope.ui.viewer import tiles
 
 EXPLORE = ["Select", "Neighbors", "PCA", "Mixture", "Normality"]
 RESTORE = ["Dictionary", "Denoise", "Inpaint", "Sensing"]
@@ -46,4 +47,4 @@ def main() -> None:
 # A click's matrices are small: more BLAS threads would only spin, and slow the other visitors.
 threadpool_limits(1, "blas")
 # Given as a function, so that a link straight to a page also passes through `main`.
-app = st.App(main, lifespan=housekeeping.lifespan)
+app = st.App(main, lifespan=housekeeping.lifespan, routes=tiles.ROUTES)

@@ -7,8 +7,13 @@ from zipfile import ZipFile
 
 import vl_convert
 
-from patchscope.figures.figure import Chart, Figure, Spec
+from patchscope.figures.figure import Chart, Figure, Spec, Table
 from patchscope.figures.raster import png
+
+
+def slug(title: str) -> str:
+    """A title as a part of a file's name."""
+    return re.sub("[^a-z0-9]+", "-", title.lower()).strip("-")
 
 
 def svg(chart: Chart) -> str:
@@ -18,10 +23,9 @@ def svg(chart: Chart) -> str:
 def pictures_zip(figures: Iterable[Figure]) -> bytes:
     stream = BytesIO()
     with ZipFile(stream, "w") as archive:
-        for number, figure in enumerate(figures, 1):
-            name = re.sub("[^a-z0-9]+", "-", figure.title.lower()).strip("-")
+        for number, figure in enumerate((one for one in figures if not isinstance(one, Table)), 1):
             picture = vl_convert.svg_to_png(svg(figure), scale=2) if isinstance(figure, Chart) else png(figure.pixels)
-            archive.writestr(f"{number:02}-{name}.png", picture)
+            archive.writestr(f"{number:02}-{slug(figure.title)}.png", picture)
     return stream.getvalue()
 
 

@@ -10,7 +10,7 @@ from patchscope.exports import python
 from patchscope.exports.pictures import svg
 from patchscope.figures import dictionary, group, mixture, normality, pca
 from patchscope.figures.comparison import Comparison
-from patchscope.figures.figure import Chart, Figure
+from patchscope.figures.figure import Chart, Figure, Section, Table
 from patchscope.figures.raster import data_uri
 from patchscope.settings import SETTINGS
 from patchscope.source import Source
@@ -19,7 +19,8 @@ POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1b1f24; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
 h1 { margin-bottom: 0; overflow-wrap: anywhere } h2 { margin: 2rem 0 .2rem; break-after: avoid }
-.answer { font-size: 1.15rem; margin-top: 0; break-after: avoid }
+.answer { font-size: 1.15rem; margin-top: 1.5rem; break-after: avoid } h2 + .answer { margin-top: 0 }
+h3 { font-size: .9rem; margin: 1rem 0 -.8rem; break-after: avoid }
 figure { display: inline-block; vertical-align: top; width: 31.5%; margin: .5rem 1.3% .5rem 0; break-inside: avoid }
 figure.wide { width: 48.2% } img { display: block; width: 100% }
 figcaption { font-weight: 600; font-size: .9rem } small { color: #59636e }
@@ -28,6 +29,12 @@ th, td { text-align: left; padding: .2rem 1.5rem .2rem 0; border-bottom: 1px sol
 pre { background: #f6f8fa; padding: 1rem; white-space: pre-wrap; break-inside: avoid }
 @media print { body { margin: 0; font-size: 10pt } }
 """
+
+
+def of_sections(source: Source, sections: Iterable[Section], code: str, part: str = "") -> str:
+    """`part` says what of the image they are about, if not all of it."""
+    body = (_section(one.heading, one.answer, one.figures) for one in sections)
+    return _document(source, *body, "<h2>The Python that reproduces this</h2>", _code(code), part=part)
 
 
 def of_exploration(source: Source, e: Exploration, bands: tuple[int, ...] | None, note: str) -> str:
@@ -63,8 +70,9 @@ def of_dictionary(source: Source, learned: Dictionary, code: str) -> str:
     return _document(source, body, "<h2>Settings</h2>", _code(code))
 
 
-def _document(source: Source, *parts: str) -> str:
+def _document(source: Source, *parts: str, part: str = "") -> str:
     title = escape(source.picture.name + ("" if source.variable is None else f": {source.variable}"))
+    title += escape(f", {part}") if part else ""
     return (
         '<!doctype html><html lang="en"><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
@@ -76,10 +84,13 @@ def _document(source: Source, *parts: str) -> str:
 
 
 def _section(heading: str, answer: str, figures: Iterable[Figure]) -> str:
-    return f'<h2>{escape(heading)}</h2><p class="answer">{escape(answer)}</p>' + "".join(map(_figure, figures))
+    title = f"<h2>{escape(heading)}</h2>" * bool(heading)
+    return f'{title}<p class="answer">{escape(answer)}</p>' + "".join(map(_figure, figures))
 
 
 def _figure(figure: Figure) -> str:
+    if isinstance(figure, Table):
+        return f"<h3>{escape(figure.title)}</h3>{_table(figure.columns)}<p><small>{escape(figure.caption)}</small></p>"
     if isinstance(figure, Chart):
         address, wide = "data:image/svg+xml;base64," + b64encode(svg(figure).encode()).decode(), True
     else:

@@ -1,5 +1,7 @@
-"""An exploration's numbers as CSV, NPZ and JSON. No user's text goes into a CSV."""
+"""Tables as CSV, and an exploration's numbers as CSV, NPZ and JSON."""
 
+import csv
+import re
 from dataclasses import asdict
 from io import BytesIO, StringIO
 from typing import Any
@@ -7,6 +9,17 @@ from typing import Any
 import numpy as np
 
 from patchcore import Exploration
+from patchscope.figures.figure import Table
+
+# A spreadsheet runs a cell that starts like this, unless it is a plain number.
+FORMULA = re.compile(r"(?![+-][\d.e+-]+$)[=+@\t\r-]")
+
+
+def table_csv(table: Table) -> bytes:
+    """With a byte-order mark, without which Excel garbles σ."""
+    stream, rows = StringIO(), [table.columns, *zip(*table.columns.values(), strict=True)]
+    csv.writer(stream).writerows(["'" + cell if FORMULA.match(cell) else cell for cell in row] for row in rows)
+    return stream.getvalue().encode("utf-8-sig", errors="replace")
 
 
 def group_csv(e: Exploration) -> str:

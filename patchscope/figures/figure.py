@@ -1,5 +1,6 @@
-"""The two kinds of figure, and the one palette."""
+"""The kinds of figure, and the one palette."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,4 +31,20 @@ class Chart:
     caption: str = ""
 
 
-Figure = Plate | Chart
+@dataclass(frozen=True, eq=False)
+class Table:
+    title: str
+    columns: Mapping[str, Sequence[str]]
+    caption: str = ""
+
+
+Figure = Plate | Chart | Table
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """A part of a page or a report: an answer in words, and what shows it."""
+
+    heading: str
+    answer: str
+    figures: Sequence[Figure]

@@ -9,7 +9,7 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
-from patchscope.figures.figure import Chart, Figure, Spec
+from patchscope.figures.figure import Chart, Figure, Spec, Table
 from patchscope.figures.raster import data_uri, png
 from patchscope.ui import link, state
 
@@ -58,6 +58,8 @@ def show(figure: Figure, *, titled: bool = True, key: str | None = None) -> Any:
             selection = st.vega_lite_chart(spec, width="stretch", key=key, on_select="rerun").selection
         else:
             st.vega_lite_chart(spec, width="content" if "facet" in spec else "stretch")
+    elif isinstance(figure, Table):
+        table(figure.columns)
     else:
         st.image(png(figure.pixels), width="stretch", output_format="PNG", alt=figure.title)
     if figure.caption:
