@@ -55,7 +55,7 @@ class Sheet:
             if answer or entries
         ]
 
-    def export(self, place: st.delta_generator.DeltaGenerator, code: str, files: downloads.Files = {}) -> None:
+    def export(self, place: st.delta_generator.DeltaGenerator, code: str, files: downloads.Files) -> None:
         """Draw the Export menu in `place`, with the page's own `files` first. Call it when the page is complete."""
         tables = [entry for *_, entries in self._sections for entry in entries if isinstance(entry, Table)]
         name = slug(self.name)
