@@ -17,6 +17,7 @@ class Sample:
     at: tuple[int, int]
     """A point worth a first look."""
     credit: str
+    noisy: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,9 @@ SAMPLES = {
     "Grass": Sample("grass.png", (150, 350), "linolafett, CC0"),
     "Cat": Sample("chelsea.png", (150, 90), "Stefan van der Walt, CC0"),
     "Indian Pines": Sample("indian_pines.npy", (32, 32), "Baumgardner, Biehl and Landgrebe, CC BY 3.0"),
+    "Shot noise": Sample(
+        "glands_shot_noise.png", (150, 170), "Simulated photon counts, from a micrograph by the CMMI", noisy=True
+    ),
 }
 
 EXAMPLES = {
@@ -64,7 +68,7 @@ def read_sample(name: str) -> Picture:
 
     Parameters
     ----------
-    name : {"Coffee", "Camera", "Brick", "Grass", "Cat", "Indian Pines"}
+    name : {"Coffee", "Camera", "Brick", "Grass", "Cat", "Indian Pines", "Shot noise"}
         The image, as the sidebar names it. CREDITS.md in this folder gives its source and licence.
 
     Returns
@@ -100,7 +104,7 @@ def sample_dictionary(without: str = "") -> np.ndarray:
     """
     middles = []
     for name, sample in SAMPLES.items():
-        if sample.file != without and sample.file.endswith(".png"):
+        if sample.file != without and sample.file.endswith(".png") and not sample.noisy:
             gray = np.atleast_3d(read_sample(name).pixels).mean(axis=2)
             middles.append(gray[Box.around((gray.shape[1] // 2, gray.shape[0] // 2), 256, gray.shape).slices])
     return patchcore.learn_dictionary(np.hstack(middles), "ksvd").atoms
