@@ -3,12 +3,13 @@
 from pathlib import Path
 
 import streamlit as st
+from starlette.middleware import Middleware
 from threadpoolctl import threadpool_limits
 
 from patchcore import InputError
-from patchscope.ui import link, state
+from patchscope.ui import compat, link, state
 from patchscope.ui.components import display
-from patchscope.ui.session import housekeeping, tab
+from patchscope.ui.session import hosting, housekeeping, tab
 from patchscope.ui.sidebar import appearance, images, presentation
 from patchscope.ui.viewer import tiles
 
@@ -46,5 +47,6 @@ def main() -> None:
 
 # A click's matrices are small: more BLAS threads would only spin, and slow the other visitors.
 threadpool_limits(1, "blas")
+compat.stay_offline()
 # Given as a function, so that a link straight to a page also passes through `main`.
-app = st.App(main, lifespan=housekeeping.lifespan, routes=tiles.ROUTES)
+app = st.App(main, lifespan=housekeeping.lifespan, routes=tiles.ROUTES, middleware=[Middleware(hosting.AllowedHosts)])

@@ -14,13 +14,13 @@ from benchmarks.photos import save_photo
 
 REPEATS = 11
 
-# The clock starts at the click, in whichever frame, and is read on the first frame drawn with the condition true.
+# The clock starts at the click, and is read on the first frame drawn with the condition true.
 HELPERS = """
-addEventListener('click', () => { top.clickedAt = Date.now() }, true);
+addEventListener('click', () => { window.clickedAt = Date.now() }, true);
 window.fresh = query => [...document.querySelectorAll(query)].find(found => !found.closest('[data-stale=true]'));
 window.headline = () => fresh('[data-testid=stMain] h3')?.textContent ?? '';
 window.loaded = image => image?.complete && image.naturalWidth ? image.src : '';
-window.picture = key => loaded(fresh(`[class*=st-key-${key}] iframe`)?.contentDocument?.querySelector('img'));
+window.picture = key => loaded(fresh(`[class*=st-key-${key}] img`));
 window.dot = image => image && getComputedStyle(image, '::after').inset;
 window.mark = () => dot(fresh('[class*=st-key-image-]'));
 window.state = () => [headline(), mark(), picture('window-'), loaded(fresh('img[alt^="The seed and"]'))];

@@ -21,6 +21,8 @@ from patchcore import InputError, Progress
 Step = Callable[..., object]
 """Picklable, and called with `progress=`."""
 
+# OpenBLAS, Accelerate, MKL and BLIS. OMP_NUM_THREADS is left alone, because the core's own threads follow it.
+BLAS_THREADS = ["OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"]
 CRASHED = "The job stopped unexpectedly. Try a crop, in case memory ran out; the server's log may name the cause."
 
 
@@ -111,6 +113,6 @@ class JobQueue:
 
 def _start_worker() -> subprocess.Popen[bytes]:
     # The core runs its tiles on threads of its own, which BLAS's would only compete with.
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
+    environment = os.environ | dict.fromkeys(BLAS_THREADS, "1") | {"PYTHONPATH": os.pathsep.join(sys.path)}
     command = [sys.executable, "-P", "-m", "patchscope.jobs.worker"]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)

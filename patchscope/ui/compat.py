@@ -1,7 +1,8 @@
 """Every use of Streamlit's internals. tests/app/test_compat.py fails when they change."""
 
-from streamlit import runtime
+from streamlit import net_util, runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.web.server.starlette import starlette_websocket
 
 
 def session_id() -> str | None:
@@ -28,3 +29,12 @@ def is_history_navigation() -> bool:
     """Whether Back or Forward started this run."""
     context = get_script_run_ctx()
     return context is not None and context.is_history_navigation
+
+
+def is_host_allowed(host: str | None) -> bool:
+    return starlette_websocket.is_host_allowed(host)
+
+
+def stay_offline() -> None:
+    """Streamlit would ask an outside service for this machine's address: at start, and to judge a foreign origin."""
+    net_util.get_external_ip = lambda: None  # type: ignore[assignment]

@@ -46,6 +46,16 @@ def test_the_queue_is_bounded_and_cancelling_frees_the_worker_for_the_next():
     assert not process.is_running()
 
 
+def test_a_worker_limits_the_threads_of_every_blas(monkeypatch):
+    names = ["OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "MKL_NUM_THREADS"]
+    for name in names:
+        monkeypatch.setenv(name, "8")
+    job, process = started(JobQueue(1, 1))
+    environment = process.environ()
+    job.cancel()
+    assert [environment[name] for name in names] == ["1"] * 3
+
+
 def test_a_worker_that_dies_fails_its_job():
     job, process = started(JobQueue(1, 1))
     process.kill()
