@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc, log_ndtr, ndtri
+from scipy.special import chdtrc, ndtr, ndtri
 
 # The p-value formula of D'Agostino and Stephens holds from here.
 LEAST_VALUES = 8
+# Beyond this many σ the tail underflows. Only an outlier among more than 1,300 values can lie there.
+FURTHEST = 37
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +44,10 @@ def standardized(scores: np.ndarray) -> np.ndarray:
 
 
 def anderson_darling(ordered: np.ndarray) -> np.ndarray:
-    """A² of each row of `standardized` scores. Logarithms of the tails keep an outlier finite."""
+    """A² of each row of `standardized` scores. Using the smaller tail keeps an outlier finite."""
     n = ordered.shape[1]
-    tail = log_ndtr(-np.abs(ordered))
-    bulk = np.log1p(-np.exp(tail))
+    beyond = ndtr(-np.minimum(np.abs(ordered), FURTHEST))
+    tail, bulk = np.log(beyond), np.log1p(-beyond)
     weights = (2 * np.arange(n) + 1) / n
     return -n - np.where(ordered < 0, tail, bulk) @ weights - np.where(ordered < 0, bulk, tail) @ weights[::-1]
 

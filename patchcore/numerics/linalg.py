@@ -8,7 +8,9 @@ from patchcore.numerics.products import product
 
 # Up to this size a row operation on the whole batch beats a matrix product for each member.
 ELIMINATED = 12
-# Up to this size so does a sum of products, and it does not wait for the lock that each call of BLAS takes.
+# Up to this many such matrices, LAPACK takes less time than the calls for those row operations.
+FEW = 24
+# Up to this size a sum of products beats a matrix product, and needs none of the locks that calls of BLAS take.
 MULTIPLIED = 8
 # A ridge of this share of its trace keeps a float32 Gram matrix positive definite.
 ROUNDING = 3e-6
@@ -36,6 +38,8 @@ def diagonals(matrices: np.ndarray) -> np.ndarray:
 def inverse_cholesky(matrices: np.ndarray) -> np.ndarray:
     """L⁻¹ for (..., n, n) positive definite matrices L Lᵀ."""
     size = matrices.shape[-1]
+    if size <= ELIMINATED and matrices.size <= FEW * size**2:
+        return np.linalg.inv(np.linalg.cholesky(matrices))
     if size <= ELIMINATED:
         return _eliminate(matrices.reshape(-1, size, size)).transpose(2, 0, 1).copy().reshape(matrices.shape)
     top, bottom = slice(size // 2), slice(size // 2, size)
