@@ -84,7 +84,8 @@ count = len(learned.atoms)
 
 
 def pick(across: float, down: float) -> None:
-    link.update(atom=1 + mosaic_index(across, down, count, dictionary.columns_for(count)))
+    if (index := mosaic_index(across, down, count, dictionary.columns_for(count))) is not None:
+        link.update(atom=1 + index)
 
 
 atoms, uses = st.columns(2, gap="medium")

@@ -46,8 +46,9 @@ with beside:
         st.button(f"Use {suggested} neighbours", disabled=suggested == count - 1, help=help, on_click=use)
     display.show(group.distances(e.group))
 
-display.headline("Closest to closest: in a coherent group, the last patches have the same neighbours as the first.")
-display.row(group.center_maps(e), 4)
-display.row(group.histograms(e))
+if not e.group.candidates.given:
+    display.headline("Closest to closest: in a coherent group, the last patches have the same neighbours as the first.")
+    display.row(group.center_maps(e.coherence), 4)
+    display.row(group.histograms(e.coherence))
 
 pins.side_by_side()

@@ -26,7 +26,7 @@ with curve:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         help = "How the variances are drawn."
         scales: tuple[pca.SpectrumScale, ...] = get_args(pca.SpectrumScale)
-        scale = inputs.choice("spectrum", "Spectrum", scales, "linear", help, width="content")
+        scale = inputs.choice("spectrum", "Spectrum", scales, "log", help, width="content")
         help = "Effective: the components that hold 95% of the variance."
         st.metric("Dimension", e.pca.dimension, help=help, width="content")
         help = "Normalised: the root of the variance per value."
@@ -34,7 +34,7 @@ with curve:
     with chart:
         display.show(pca.spectrum(e.pca, scale))
 with patches:
-    display.show(pca.eigenpatches(e.group, e.pca, 40))
+    display.show(pca.eigenpatches(e.pca, e.group.patch_shape, 40))
     display.show(pca.simulated(e, e.pca))
     rebuilt = st.container()
     count = inputs.slider("rebuild", "Rebuild the seed from its first components", 0, rank, 4, "0 gives the mean.")
@@ -45,7 +45,7 @@ display.let_paint()
 every = st.expander(f"All {rank} eigenpatches", key="every_eigenpatch", on_change="rerun")
 if every.open:
     with every:
-        display.show(pca.eigenpatches(e.group, e.pca, rank, 24, 1300), titled=False)
+        display.show(pca.eigenpatches(e.pca, e.group.patch_shape, rank, 24, 1300), titled=False)
 
 axes = explorer.choose_axes(e)
 selection.linked(e, pca.projection(e, axes[0], axes[1]), f"projection-{view.key}-{axes[0]}-{axes[1]}")

@@ -20,6 +20,11 @@ def open_example(example: Example) -> None:
     st.rerun()
 
 
+def use_scale(scale: int) -> None:
+    link.update(scale=scale)
+    st.rerun()
+
+
 def move(box: Box, across: float, down: float) -> None:
     """A click redraws the point and this page alone: the rest of the sidebar would cost as much again."""
     explorer.move_within(box, across, down)
@@ -39,6 +44,7 @@ def page() -> None:
         for name, example in EXAMPLES.items():
             st.button(name, on_click=open_example, args=(example,))
         st.space("stretch")
+        advice = st.empty()
         mapped = inputs.checkbox("atlas", "Atlas", "Colour each place by the dimension of its group.", widget=st.toggle)
 
     notices = [
@@ -62,9 +68,14 @@ def page() -> None:
             view.show_image(overview, e, move, reserve=230 + 40 * mapped + 90 * len(notices))
     with above:
         key, reserve = "window-close", 480 + 90 * len(notices) + 130 * link.flag("present")
-        exact = partial(move, e.group.candidates.area.window)
+        exact = partial(move, e.group.candidates.area.extent)
         picker.clickable(window.pixels, key, exact, lossless=True, reserve=reserve)
         st.caption(f"The window; click it for an exact pick. {window.caption}")
+
+    # Last, so that a click does not wait for it.
+    if e.verdict.scale_advice:
+        label = f"It repeats every {e.verdict.period:.0f} px: use scale {e.verdict.suggested_scale}"
+        advice.button(label, help=e.verdict.scale_advice, on_click=use_scale, args=(e.verdict.suggested_scale,))
 
     pins.side_by_side()
 

@@ -22,7 +22,7 @@ JOB_BASE, IMAGE_COPIES = 300 * 2**20, 12
 
 def require_analysis_fits(shape: tuple[int, ...], options: Options) -> None:
     height, width, channels = shape
-    values = min(options.window, height) * min(options.window, width) * options.patch_size**2
+    values = prod(min(options.window, -(-side // options.scale)) for side in (height, width)) * options.patch_size**2
     copies = PATCH_COPIES + NORMALIZING_COPIES * (options.normalize_mean or options.normalize_variance)
     # Edge points and corners are local maxima, so at most every other pixel is one.
     needed = 4 * values * (channels if options.color else 1) * copies / (1 if options.centers == "all" else 2)

@@ -3,14 +3,23 @@
 from dataclasses import asdict, dataclass
 from typing import Any, get_args
 
-from patchcore.options import MOST_COMPONENTS, PATCH_SIZES, Centers, Gradient, Interpolation, MixtureFit, Options
+from patchcore.options import (
+    MOST_COMPONENTS,
+    PATCH_SIZES,
+    SCALES,
+    Centers,
+    Gradient,
+    Interpolation,
+    MixtureFit,
+    Options,
+)
 
 
 @dataclass(frozen=True)
 class Setting:
     label: str
     help: str
-    choices: tuple[str, ...] = ()
+    choices: tuple[str | int, ...] = ()
     span: tuple[int, int] = (0, 0)
     """The numbers that the pages offer. Python and the command line go further where the core allows."""
     advanced: bool = False
@@ -18,8 +27,9 @@ class Setting:
 
 SETTINGS = {
     "neighbors": Setting("Neighbours", "How many of the most similar patches join the seed.", span=(1, 1000)),
-    "window": Setting("Window", "The side of the square that is searched, in pixels.", span=(10, 400)),
-    "patch_size": Setting("Patch size", "The side of a patch, in pixels.", span=PATCH_SIZES),
+    "window": Setting("Window", "The side of the square that is searched, in samples.", span=(10, 400)),
+    "patch_size": Setting("Patch size", "The side of a patch, in samples: pixels, at scale 1.", span=PATCH_SIZES),
+    "scale": Setting("Scale", "Sample every so many pixels, so that a patch holds a larger motif.", SCALES),
     "centers": Setting(
         "Centres", "Centre patches on edges (Canny), corners (Harris) or all pixels.", get_args(Centers)
     ),

@@ -15,6 +15,8 @@ from patchcore.options import MOST_COMPONENTS, MixtureFit
 
 # A few hundred patches can fix several covariances of this size, and not of the patch's own 192.
 SUBSPACE = 8
+# A small group is fitted in fewer: one dimension for so many patches, and at least two.
+PATCHES_PER_DIMENSION = 20
 RESTARTS = 8
 # Added to each component's covariance, as a share of the group's variance in each direction.
 SHRINKAGE = 0.01
@@ -72,7 +74,7 @@ def fit_mixture(patches: ArrayLike, n_components: int = 2, seed: int = 0, fit: M
     seed : int
         The seed of the random starts.
     fit : {"subspace", "paper"}
-        "subspace" fits the first 8 principal components, from 8 k-means++ starts. "paper" runs Algorithms 8 to 10
+        "subspace" fits up to 8 principal components, from 8 k-means++ starts. "paper" runs Algorithms 8 to 10
         as printed: once, from random patches, in all dimensions, where EM seldom leaves its start.
 
     Returns
@@ -113,9 +115,14 @@ def mixture_of(
     return Mixture(patches, log_joint[np.argsort(-normalized(log_joint)[0].sum(axis=1), kind="stable")], resolution)
 
 
+def subspace(scores: np.ndarray) -> np.ndarray:
+    """The leading columns of (n, r) principal scores, as many as n patches can support."""
+    return scores[:, : np.clip(len(scores) // PATCHES_PER_DIMENSION, 2, SUBSPACE)]
+
+
 def fit_in_subspace(scores: np.ndarray, counts: Sequence[int], seed: int) -> Fits:
     """EM on the leading principal scores: `RESTARTS` k-means++ starts for each number of components, in that order."""
-    leading = scores[:, :SUBSPACE]
+    leading = subspace(scores)
     labels = initial_labels(leading, max(counts), RESTARTS, seed, kmeans_plus_plus=True)
     starts = np.concatenate([labels[count - 1] for count in counts])
     points = (leading / leading.std(axis=0)).astype(np.float32)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from patchcore.models.mixture import RESTARTS, SUBSPACE, fit_in_subspace
+from patchcore.models.mixture import RESTARTS, fit_in_subspace, subspace
 from patchcore.options import MOST_COMPONENTS
 
 # Two labellings with at least this adjusted Rand index are the same split.
@@ -31,8 +31,8 @@ class Selection:
 
 def select_components(scores: np.ndarray, centers: np.ndarray, seed: int = 0) -> Selection:
     """Compare mixtures on the leading columns of the (n, r) principal scores of patches at `centers`, in samples."""
-    n, m = scores[:, :SUBSPACE].shape
-    design_effect = _design_effect(scores[:, :SUBSPACE], centers)
+    n, m = subspace(scores).shape
+    design_effect = _design_effect(subspace(scores), centers)
     per_component = 1 + m + m * (m + 1) // 2
     every, rows = fit_in_subspace(scores, range(1, MOST_COMPONENTS + 1), seed), []
     for first in range(0, MOST_COMPONENTS * RESTARTS, RESTARTS):

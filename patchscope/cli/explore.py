@@ -31,7 +31,7 @@ def add_command(commands: _SubParsersAction) -> None:
         default = DEFAULTS[name]
         kind: dict[str, Any] = {"type": int, "metavar": "N"}
         if setting.choices:
-            kind = {"choices": setting.choices}
+            kind = {"choices": setting.choices, "type": type(default)}
         elif isinstance(default, bool):
             kind = {"action": BooleanOptionalAction}
         command.add_argument(
@@ -54,5 +54,6 @@ def run(chosen: Namespace) -> int:
     if chosen.json:
         print(json.dumps(tables.summary(e)))
     else:
-        print(f"{source.summary}. {note}".strip(), headline(e), *dict.fromkeys(e.verdict.sentences.values()), sep="\n")
+        answers = dict.fromkeys([*e.verdict.sentences.values(), e.verdict.scale_advice])
+        print(f"{source.summary}. {note}".strip(), headline(e), *filter(None, answers), sep="\n")
     return 0

@@ -91,6 +91,8 @@ def summary(e: Exploration) -> dict[str, Any]:
         "normality": {name: values.tolist() for name, values in asdict(e.normality).items()},
         "verdict": {
             "suggested_neighbors": verdict.suggested_neighbors,
+            "period": verdict.period,
+            "suggested_scale": verdict.suggested_scale,
             "n_components": verdict.n_components,
             "p_value": verdict.p_value,
             "departure": None if test is None else test.departure,

@@ -4,28 +4,30 @@ import altair as alt
 import numpy as np
 
 from patchcore import Exploration
-from patchcore.models.coherence import OverlapCurve
+from patchcore.models.coherence import Coherence, OverlapCurve
 from patchcore.patches.group import Group
 from patchscope.figures.charts import line, rule, series, template, whole
 from patchscope.figures.contrast import IN_USE
 from patchscope.figures.figure import BLUE, GRAY, GREEN, RED, Chart, Figure, Plate
-from patchscope.figures.raster import Canvas, enlarged, heat, mosaic, rgb
+from patchscope.figures.raster import Canvas, enlarged, fitted, heat, mosaic, rgb
 from patchscope.figures.views import MISSING
+
+KINDS = {"canny": "edge patch", "harris": "corner patch", "all": "patch"}
 
 
 def headline(e: Exploration) -> str:
     group = e.group
-    (x, y), neighbors = group.centers[0], len(group) - 1
-    kind = {"canny": "edge patches", "harris": "corner patches", "all": "patches"}[e.options.centers]
-    seed = f"The seed at ({x:g}, {y:g})"
+    (x, y), neighbors, kind = group.centers[0], len(group) - 1, KINDS[e.options.centers]
+    seed, spans = f"The seed at ({x:g}, {y:g})", f"span about {e.pca.dimension} of their {e.pca.mean.size} dimensions"
+    spans = spans if e.pca.dimension else "are all identical"
+    if group.candidates.given:
+        left_out = f" Another {e.options.neighbors - neighbors} are cut off by the border or by missing pixels."
+        return f"The patches at these {len(group):,} places {spans}." + left_out * (neighbors < e.options.neighbors)
+    if e.snap_distance > e.options.patch_size * e.options.scale:
+        seed = f"The nearest {kind} is {e.snap_distance:.0f} pixels from the click. {seed}"
     if neighbors < e.options.neighbors:
-        return f"{seed} has only {neighbors} other {kind} in its window, not {e.options.neighbors}, so all are used."
-    spans = (
-        f"span about {e.pca.dimension} of their {e.pca.mean.size} dimensions"
-        if e.pca.dimension
-        else "are all identical"
-    )
-    return f"{seed} and the closest {neighbors} of {len(group.ranking) - 1:,} other {kind} {spans}."
+        return f"{seed} has only {neighbors} other {kind}es in its window, not {e.options.neighbors}, so all are used."
+    return f"{seed} and the closest {neighbors} of {len(group.ranking) - 1:,} other {kind}es {spans}."
 
 
 def window_colours(group: Group) -> np.ndarray:
@@ -43,28 +45,29 @@ def pictures(group: Group, vectors: np.ndarray) -> np.ndarray:
 
 
 def faded_canvas(group: Group, side: int = 500) -> Canvas:
-    """The window, enlarged, in pale colours on which any mark stands out."""
-    colours = window_colours(group)
-    pixels = enlarged(colours // 5 + colours[..., 1:2] // 5 * 2 + 100, side)
-    return Canvas(pixels, group.candidates.area.window[:2], len(pixels) // len(colours))
+    """The window, about `side` wide, in pale colours on which any mark stands out."""
+    colours, extent = window_colours(group), group.candidates.area.extent
+    pale = colours // 5 + colours[..., 1:2] // 5 * 2 + 100
+    pixels = enlarged(pale, side) if max(pale.shape) <= 1.5 * side else fitted(pale, side).copy()
+    return Canvas(pixels, extent[:2], len(pixels) / extent.shape[0])
 
 
-def dot_radius(canvas: Canvas) -> float:
-    """About a pixel of the image, so that neighbouring centres stay apart."""
-    return max(1.5, 0.65 * canvas.zoom)
+def dot_radius(canvas: Canvas, group: Group) -> float:
+    """About one sample, so that neighbouring centres stay apart. Given places lie further apart."""
+    return max(3 if group.candidates.given else 1.5, 0.65 * canvas.zoom * group.candidates.area.step)
 
 
 def window(group: Group) -> Plate:
     canvas = faded_canvas(group, 400)
-    canvas.dots(group.candidates.centers, "black", 0.25 * canvas.zoom)
-    canvas.dots(group.centers, RED, dot_radius(canvas)).reference(group.centers[0])
+    canvas.dots(group.candidates.centers, "black", 0.25 * canvas.zoom * group.candidates.area.step)
+    canvas.dots(group.centers, RED, dot_radius(canvas, group)).reference(group.centers[0])
     return Plate("The window", canvas.pixels, "Blue: the seed. Red: its neighbours. Black: other eligible centres.")
 
 
 def highlighted(group: Group, ranks: np.ndarray) -> Plate:
-    canvas = faded_canvas(group).reference(group.centers[0])
-    canvas.ringed(group.centers[ranks], RED, 1.3 * dot_radius(canvas) + 12 / (1 + len(ranks)))
-    return Plate("Where they lie", canvas.pixels, "Red: the selection. Blue: the seed.")
+    canvas = faded_canvas(group)
+    canvas.ringed(group.centers[ranks], RED, 1.3 * dot_radius(canvas, group) + 12 / (1 + len(ranks)))
+    return Plate("Where they lie", canvas.reference(group.centers[0]).pixels, "Red: the selection. Blue: the seed.")
 
 
 def strip(
@@ -90,23 +93,23 @@ def all_patches(group: Group, picked: int | None = None) -> Plate:
     return Plate(f"All {len(group)} patches", pixels, "Row by row, from the seed to the least similar.")
 
 
-def center_maps(e: Exploration) -> list[Plate]:
+def center_maps(coherence: Coherence) -> list[Plate]:
     """The paper's seven: the seed, the three closest and the three last."""
-    last = len(e.group) - 1
+    group, last = coherence.group, len(coherence.group) - 1
     plates = []
     for rank in sorted({0, 1, 2, 3, last - 2, last - 1, last} & set(range(last + 1))):
-        canvas = faded_canvas(e.group, 400)
-        canvas.dots(e.coherence.centers_of(rank), RED, dot_radius(canvas)).reference(e.group.centers[rank])
-        caption = f"{e.coherence.overlaps[rank]:.0%} in the group" if rank else "Blue: reference. Red: its neighbours."
+        canvas = faded_canvas(group, 400)
+        canvas.dots(coherence.centers_of(rank), RED, dot_radius(canvas, group)).reference(group.centers[rank])
+        caption = f"{coherence.overlaps[rank]:.0%} in the group" if rank else "Blue: reference. Red: its neighbours."
         plates.append(Plate(f"Neighbour {rank}" if rank else "The seed", canvas.pixels, caption))
     return plates
 
 
-def histograms(e: Exploration) -> list[Plate]:
-    positions, turned = e.coherence.positions, e.coherence.normalized_positions
-    box, reach = e.group.candidates.area.window, len(turned) // 2
-    extent = f"x {box.left} to {box.right - 1} across, y {box.top} to {box.bottom - 1} down."
-    frame = f"±{reach} px around each patch, its gradient downwards."
+def histograms(coherence: Coherence) -> list[Plate]:
+    positions, turned, area = coherence.positions, coherence.normalized_positions, coherence.group.candidates.area
+    left, top, right, bottom = np.multiply(area.window, area.step)
+    extent = f"x {left} to {right - area.step} across, y {top} to {bottom - area.step} down."
+    frame = f"±{len(turned) // 2 * area.step} px around each patch, its gradient downwards."
     return [
         Plate(title, enlarged(heat(values / values.max()), 400), f"{axes} Violet 0, yellow {most}.")
         for title, values, axes, most in [
@@ -115,6 +118,11 @@ def histograms(e: Exploration) -> list[Plate]:
             ("Normalised positions, logarithm", np.log1p(turned), frame, turned.max()),
         ]
     ]
+
+
+def closest_to_closest(coherence: Coherence) -> list[Plate]:
+    """None for given places: each one's list is then simply all the others."""
+    return [] if coherence.group.candidates.given else [*center_maps(coherence), *histograms(coherence)]
 
 
 def distances(group: Group) -> Chart:
@@ -132,7 +140,8 @@ def overlap(curve: OverlapCurve, neighbors: int) -> Chart:
     curves = {"Last lists": curve.smoothed, "By chance": curve.chance}
     rows = [{"Neighbours": kept + 1, "Overlap": shares[kept], "series": name} for name, shares in curves.items()]
     marks = {
-        name: {"Neighbours": at, "label": name} for name, at in [("suggested", curve.suggested), ("now", neighbors)]
+        name: {"Neighbours": at, "label": f"{name}: {at}"}
+        for name, at in [("suggested", curve.suggested), ("now", neighbors)]
     }
     return Chart("Overlap as the group grows", _overlap(*curves, rows=rows, **marks))
 
@@ -140,9 +149,10 @@ def overlap(curve: OverlapCurve, neighbors: int) -> Chart:
 @template
 def _overlap(*names: str) -> alt.TopLevelMixin:
     x, y = whole("Neighbours"), alt.Y("Overlap:Q").axis(format="%").scale(domain=[0, 1])
-    return line(x, y, series(names, [BLUE, GRAY])) + rule("suggested", x, GREEN) + rule("now", x, RED, 26)
+    # The labels stand above the plot, where neither rule can cross the other's.
+    return line(x, y, series(names, [BLUE, GRAY])) + rule("suggested", x, GREEN, -24) + rule("now", x, RED, -9)
 
 
 def figures(e: Exploration) -> list[Figure]:
     curve = [] if e.verdict.overlap is None else [overlap(e.verdict.overlap, len(e.group) - 1)]
-    return [window(e.group), all_patches(e.group), distances(e.group), *curve, *center_maps(e), *histograms(e)]
+    return [window(e.group), all_patches(e.group), distances(e.group), *curve, *closest_to_closest(e.coherence)]

@@ -46,7 +46,7 @@ def members(e: Exploration) -> dict[str, tuple[np.ndarray, str]]:
 def centers(e: Exploration) -> Plate:
     canvas = faded_canvas(e.group, 600)
     for ranks, colour in members(e).values():
-        canvas.dots(e.group.centers[ranks], colour, dot_radius(canvas))
+        canvas.dots(e.group.centers[ranks], colour, dot_radius(canvas, e.group))
     canvas.reference(e.group.centers[0], PALETTE[e.mixture.labels[0]])
     return Plate(
         f"Centres, split into {len(e.mixture.weights)} as the options ask", canvas.pixels, "The ringed one is the seed."
@@ -57,7 +57,7 @@ def plates(e: Exploration, gaussian: Gaussian) -> list[Plate]:
     return [
         strip("Mean", e.group, gaussian.pca.mean[None], 5),
         strip("Most probable patches", e.group, e.group.patches[gaussian.most_probable], 5),
-        pca_figures.eigenpatches(e.group, gaussian.pca, 10, 5),
+        pca_figures.eigenpatches(gaussian.pca, e.group.patch_shape, 10, 5),
         pca_figures.simulated(e, gaussian.pca, 5),
     ]
 

@@ -15,6 +15,7 @@ from patchscope.figures.group import strip, window_colours
 from patchscope.figures.raster import enlarged
 
 SCORE, DEPARTURE = "Score (σ)", "Departure from normality (mean A²)"
+COLUMNS = 3
 
 
 def first_components(e: Exploration) -> list[int]:
@@ -37,13 +38,15 @@ def histograms(e: Exploration, components: Sequence[int]) -> Chart:
         x = np.linspace(edges[0], edges[-1], 25)
         parts += [bars | _panel(e, component), {SCORE: x, "fit": gaussian_density(x, 1)} | _panel(e, component)]
     caption = "With the fitted Gaussian. The paper's p-values are descriptive only: these patches are not independent."
-    return Chart("Histograms", _histograms(rows=parts), caption)
+    return Chart("Histograms", _histograms(min(len(components), COLUMNS), rows=parts), caption)
 
 
 @template
-def _histograms() -> alt.TopLevelMixin:
+def _histograms(columns: int) -> alt.TopLevelMixin:
     fit = ROWS.mark_line(color=RED, tooltip=True, interpolate="monotone", invalid="filter")
-    return _panels(_bars(SCORE, "Density", BLUE) + fit.encode(x=f"{SCORE}:Q", y=alt.Y("fit:Q", title="Density")))
+    return _panels(
+        _bars(SCORE, "Density", BLUE) + fit.encode(x=f"{SCORE}:Q", y=alt.Y("fit:Q", title="Density")), columns
+    )
 
 
 def quantile_plots(e: Exploration, components: Sequence[int]) -> Chart:
@@ -54,16 +57,18 @@ def quantile_plots(e: Exploration, components: Sequence[int]) -> Chart:
         {"Gaussian (σ)": expected[kept], "Observed (σ)": scores[kept]} | _panel(e, component)
         for component, scores in zip(components, _scores(e, components), strict=True)
     ]
-    return Chart("Q-Q plots", _quantile_plots(rows=parts), "A Gaussian follows the line.")
+    return Chart(
+        "Q-Q plots", _quantile_plots(min(len(components), COLUMNS), rows=parts), "A Gaussian follows the line."
+    )
 
 
 @template
-def _quantile_plots() -> alt.TopLevelMixin:
+def _quantile_plots(columns: int) -> alt.TopLevelMixin:
     points = ROWS.mark_circle(color=BLUE, tooltip=True, size=18, opacity=1).encode(
         x="Gaussian (σ):Q", y="Observed (σ):Q"
     )
     diagonal = points.mark_line(color=RED, strokeWidth=1.5).encode(y=alt.Y("Gaussian (σ):Q", title="Observed (σ)"))
-    return _panels(diagonal + points)
+    return _panels(diagonal + points, columns)
 
 
 def brushable_histogram(e: Exploration, component: int) -> Chart:
@@ -107,7 +112,8 @@ def _against_surrogates() -> alt.TopLevelMixin:
 
 def beside_surrogate(e: Exploration, test: SurrogateTest) -> list[Plate]:
     pair = {"This": e.group, "A surrogate": test.example}
-    windows = [Plate(f"{name} window", enlarged(window_colours(group), 300)) for name, group in pair.items()]
+    searched = {} if e.group.candidates.given else pair
+    windows = [Plate(f"{name} window", enlarged(window_colours(group), 300)) for name, group in searched.items()]
     return windows + [
         strip(f"{name} group", group, group.patches[:: max(1, len(group) // 10)][:10], 5, 300)
         for name, group in pair.items()
@@ -137,6 +143,9 @@ def _bars(x: str, y: str, colour: str) -> alt.Chart:
     return ROWS.mark_bar(color=colour, tooltip=True).encode(_x(x), x2="end", y=f"{y}:Q", y2=alt.datum(0))
 
 
-def _panels(layers: Any) -> alt.FacetChart:
+def _panels(layers: Any, columns: int) -> alt.FacetChart:
+    """Always of one width, since the page stretches the drawing, text and all, to fill its column."""
     facet = alt.Facet("panel:N", title=None).sort(field="component").header(labelFontSize=13, labelPadding=2)
-    return layers.properties(width=180, height=125).facet(facet, columns=3, spacing=12)
+    return layers.properties(width=564 // columns - 12, height=125 if columns == COLUMNS else 170).facet(
+        facet, columns=columns, spacing=12
+    )

@@ -1,7 +1,7 @@
 """One Gaussian: its eigenpatches, its spectrum, and the group in its coordinates."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Literal, get_args
 
 import altair as alt
 import numpy as np
@@ -9,20 +9,19 @@ import plotly.graph_objects as go
 
 from patchcore import Exploration
 from patchcore.models.pca import EFFECTIVE_SHARE, PCA
-from patchcore.patches.group import Group
 from patchscope.figures.charts import ROWS, line, rule, selectable, series, template, whole
 from patchscope.figures.figure import BLUE, GRAY, RED, Chart, Figure, Plate
 from patchscope.figures.group import strip
 from patchscope.figures.raster import mosaic, signed
 
-SpectrumScale = Literal["linear", "log", "cumulative"]
+SpectrumScale = Literal["log", "linear", "cumulative"]
 
 # Few ticks, or a logarithmic axis draws every one of its minor lines.
 VARIANCE_AXIS = alt.Axis(labelExpr="format(datum.value, ',~g')", tickCount=5)
 
 
-def eigenpatches(group: Group, pca: PCA, count: int, columns: int = 10, width: int = 600) -> Plate:
-    shown = signed(pca.components[:count].reshape(-1, *group.patch_shape))
+def eigenpatches(pca: PCA, shape: tuple[int, ...], count: int, columns: int = 10, width: int = 600) -> Plate:
+    shown = signed(pca.components[:count].reshape(-1, *shape))
     return Plate(f"The first {len(shown)} eigenpatches", mosaic(shown, columns, width))
 
 
@@ -36,7 +35,7 @@ def rebuilt(e: Exploration, count: int) -> Plate:
     return strip(f"The mean, the seed from {count} components, the seed", e.group, patches, 3)
 
 
-def spectrum(pca: PCA, scale: SpectrumScale = "linear") -> Chart:
+def spectrum(pca: PCA, scale: SpectrumScale = "log") -> Chart:
     values = {"Share of the variance": pca.cumulative} if scale == "cumulative" else {"Variance": pca.variances}
     rows = {"Component": np.arange(len(pca.variances)) + 1} | values
     dimension = {"Component": pca.dimension, "label": f"dimension {pca.dimension}"}
@@ -72,18 +71,17 @@ def _spectra(label: str, names: Sequence[str], colours: Sequence[str]) -> alt.To
 def projection(e: Exploration, across: int, down: int) -> Chart:
     """The group on two components, counted from 1."""
     x, y = f"Component {across}", f"Component {down}"
-    rows = {"rank": np.arange(len(e.group)), x: e.scores[:, across - 1], y: e.scores[:, down - 1]}
+    ranks = np.arange(len(e.group))[::-1]  # the seed is drawn last, on top
+    rows = {"rank": ranks, x: e.scores[ranks, across - 1], y: e.scores[ranks, down - 1]}
     return Chart(f"The group on components {across} and {down}", _projection(x, y, rows=rows))
 
 
 @template
 def _projection(x: str, y: str) -> alt.TopLevelMixin:
     seed = alt.when(alt.datum.rank == 0)
-    colour, size = (
-        seed.then(alt.value(BLUE)).otherwise(alt.value(RED)),
-        seed.then(alt.value(260)).otherwise(alt.value(70)),
-    )
-    points = ROWS.mark_circle().encode(x=f"{x}:Q", y=f"{y}:Q", color=colour, size=size)
+    styles = [(BLUE, RED), (260, 70), (1, 0.7)]
+    colour, size, opacity = (seed.then(alt.value(own)).otherwise(alt.value(others)) for own, others in styles)
+    points = ROWS.mark_circle().encode(x=f"{x}:Q", y=f"{y}:Q", color=colour, size=size, opacity=opacity)
     return selectable(points.properties(height=360), "x", "y")
 
 
@@ -95,7 +93,9 @@ def cloud(e: Exploration, axes: Sequence[int], parts: Mapping[str, tuple[np.ndar
     figure = go.Figure(layout=layout.update(legend_y=0.9, legend_itemsizing="constant"))
     for name, (ranks, colour) in parts.items():
         x, y, z = e.scores[np.ix_(ranks, np.subtract(axes, 1))].T
-        marker = go.scatter3d.Marker(size=4 if len(ranks) > 1 else 8, color=colour)
+        marker = go.scatter3d.Marker(
+            size=4 if len(ranks) > 1 else 10, color=colour, opacity=0.7 if len(ranks) > 1 else 1
+        )
         figure.add_scatter3d(x=x, y=y, z=z, mode="markers", marker=marker, name=name, text=ranks.tolist())
     return figure.update_traces(hovertemplate="rank %{text}")
 
@@ -109,7 +109,7 @@ def figures(e: Exploration) -> list[Figure]:
     shown: list[Figure] = [rebuilt(e, e.pca.dimension), simulated(e, e.pca)]
     if rank:
         shown += [
-            eigenpatches(e.group, e.pca, 60),
-            *(spectrum(e.pca, scale) for scale in ("linear", "log", "cumulative")),
+            eigenpatches(e.pca, e.group.patch_shape, 60),
+            *(spectrum(e.pca, scale) for scale in get_args(SpectrumScale)),
         ]
     return [*shown, projection(e, 1, 2)] if rank > 1 else shown

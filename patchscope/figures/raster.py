@@ -66,9 +66,10 @@ def mosaic(patches: np.ndarray, columns: int, width: int = 1000, framed: dict[in
     return cells.reshape(rows, columns, side, side, 4).swapaxes(1, 2).reshape(rows * side, columns * side, 4)
 
 
-def mosaic_index(across: float, down: float, count: int, columns: int) -> int:
-    """Which patch of a mosaic lies at these shares of its width and height."""
-    return min(int(down * -(-count // columns)) * columns + int(across * columns), count - 1)
+def mosaic_index(across: float, down: float, count: int, columns: int) -> int | None:
+    """Which patch of a mosaic lies at these shares of its width and height; None in an empty cell."""
+    index = int(down * -(-count // columns)) * columns + int(across * columns)
+    return index if index < count else None
 
 
 @dataclass(frozen=True, eq=False)

@@ -70,6 +70,7 @@ def test_a_click_on_a_mosaic_finds_the_patch_drawn_there():
     pixels = mosaic(np.arange(23).reshape(23, 1, 1, 1) * np.ones((4, 4, 1)) / 255, columns=5, width=100)
     for y, x in zip(*np.nonzero(pixels[..., 3]), strict=True):
         assert mosaic_index(x / pixels.shape[1], y / len(pixels), 23, 5) == pixels[y, x, 0]
+    assert mosaic_index(0.9, 0.9, 23, 5) is None
 
 
 def test_a_preview_ignores_depth_and_a_hot_pixel_and_marks_what_is_missing():

@@ -25,7 +25,7 @@ def overlay(explorer: Explorer, wanted: bool) -> Overview:
     if not wanted:
         jobs.cancel(PAGE)
         return overview
-    step = 16 if max(overview.box.shape) > 256 else 8
+    step = options.scale * (16 if max(overview.box.shape) > 256 * options.scale else 8)
     if (atlas := jobs.result(key)) is not None:
         dimensions = atlas.dimensions
     elif error := jobs.failure(PAGE, [key]):

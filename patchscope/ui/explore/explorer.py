@@ -78,7 +78,7 @@ class Explorer:
 
     def show_image(self, overview: Overview, e: Exploration | None, move: Move, reserve: int = 260) -> None:
         """The whole image, on which a click moves the point."""
-        key, window = "image-whole", Box.around(self.at, self.options.window, overview.box.shape)
+        key, window = "image-whole", Box.around(self.at, self.options.window * self.options.scale, overview.box.shape)
         picker.mark(key, overview.box, window, None if e is None else e.group.centers[0])
         picker.clickable(overview.pixels, key, partial(move, overview.box), reserve=reserve)
 

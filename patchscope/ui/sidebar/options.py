@@ -10,7 +10,7 @@ from patchscope.settings import DEFAULTS, SETTINGS
 from patchscope.ui import link
 from patchscope.ui.components import inputs
 
-MAIN = ("neighbors", "window", "patch_size", "centers")
+MAIN = ("neighbors", "window", "patch_size", "scale", "centers")
 
 
 def current() -> Options:

@@ -69,7 +69,7 @@ def test_few_patches_and_many_components_keep_positive_variances(seed):
     mixture = fit_mixture(np.tile(np.random.default_rng(seed).normal(size=(20, 64)), 3), 5, seed)
     assert len(mixture.weights) > 1
     assert np.bincount(mixture.labels).min() >= 2
-    np.testing.assert_allclose(mixture.weights, np.bincount(mixture.labels) / 20, atol=0.02)
+    np.testing.assert_allclose(mixture.weights, np.bincount(mixture.labels) / 20, atol=0.05)
     assert all(component.std > 0 for component in mixture.components)
 
 
