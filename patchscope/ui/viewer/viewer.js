@@ -38,12 +38,12 @@ class Viewer {
 
   update(data, send) {
     const [left, top, right, bottom] = data.box;
-    Object.assign(this, { data, send, left, top, width: right - left, height: bottom - top, rectangle: null });
+    Object.assign(this, { data, send, left, top, width: right - left, height: bottom - top });
     this.point = data.point && { x: data.point[0] - left + 0.5, y: data.point[1] - top + 0.5 };
     // Kept outside the element, which Streamlit may replace.
     const views = (window.patchscopeViews ??= {});
     if (views[data.key]?.box !== String(data.box)) {
-      views[data.key] = { box: String(data.box), x: this.width / 2, y: this.height / 2, zoom: null, divider: 0.5 };
+      views[data.key] = { box: String(data.box), x: 0, y: 0, zoom: null, divider: 0.5, painted: {} };
     }
     this.view = views[data.key];
     this.arrange();
@@ -59,15 +59,16 @@ class Viewer {
     const { layers, draws, reserve } = this.data;
     const wiping = Boolean(this.view.wiping) && layers.length > 1;
     const groups = wiping ? [layers.slice(0, 2)] : layers.map(layer => [layer]);
-    const signature = JSON.stringify(groups);
+    const signature = JSON.stringify(groups.map(group => group.map(layer => layer.name)));
     if (signature !== this.signature) {
       this.signature = signature;
       this.panes = groups.map(group => this.makePane(group));
       this.root.querySelector(".panes").replaceChildren(...this.panes.map(pane => pane.element));
     }
-    for (const { canvas } of this.panes) {
+    for (const [index, pane] of this.panes.entries()) {
+      const { canvas } = Object.assign(pane, { layers: groups[index] });
       canvas.style.aspectRatio = clamp(this.width / this.height, 0.5, 3);
-      canvas.style.maxHeight = `max(16rem, 100vh - ${reserve}px)`;
+      canvas.style.maxHeight = `max(16rem, 100vh - ${reserve / 16}rem)`;
     }
     Object.assign(this.buttons.wipe, { hidden: layers.length < 2, ariaPressed: wiping });
     Object.assign(this.buttons.draw, { hidden: !draws, ariaPressed: this.drawing });
@@ -102,12 +103,21 @@ class Viewer {
     return this.view.zoom ?? this.fittingZoom;
   }
 
+  // Where the image's corner lies on the canvas. The view is first moved so that it does not leave the image.
   get origin() {
     const { zoom, size, view } = this;
-    const centred = (at, length, shown) => (shown >= length ? length / 2 : clamp(at, shown / 2, length - shown / 2));
-    view.x = centred(view.x, this.width, size.width / zoom);
-    view.y = centred(view.y, this.height, size.height / zoom);
+    const within = (at, length, shown) => Math.max(shown / 2, Math.min(at, length - shown / 2));
+    view.x = within(view.x, this.width, size.width / zoom);
+    view.y = within(view.y, this.height, size.height / zoom);
     return { x: size.width / 2 - view.x * zoom, y: size.height / 2 - view.y * zoom };
+  }
+
+  get shownWidth() {
+    return Math.min(this.size.width, this.width * this.zoom);
+  }
+
+  get divider() {
+    return this.view.divider * this.shownWidth;
   }
 
   position(event) {
@@ -155,7 +165,7 @@ class Viewer {
     const start = this.position(event);
     pane.canvas.setPointerCapture(event.pointerId);
     this.pointers.set(event.pointerId, start);
-    const divider = pane.layers.length > 1 && Math.abs(start.x - this.view.divider * this.size.width) < HANDLE_PIXELS;
+    const divider = pane.layers.length > 1 && Math.abs(start.x - this.divider) < HANDLE_PIXELS;
     const tool = divider ? "wipe" : this.drawing && !event.button && !event.shiftKey ? "draw" : "pan";
     this.gesture = this.pointers.size > 1 ? { tool: "pinch", moved: true } : { tool, start, moved: false };
     this.rectangle = null;
@@ -164,7 +174,7 @@ class Viewer {
   move(pane, event) {
     const [now, before] = [this.position(event), this.pointers.get(event.pointerId)];
     if (before) this.drag(event.pointerId, before, now);
-    const divider = pane.layers.length > 1 && Math.abs(now.x - this.view.divider * this.size.width) < HANDLE_PIXELS;
+    const divider = pane.layers.length > 1 && Math.abs(now.x - this.divider) < HANDLE_PIXELS;
     pane.canvas.style.cursor = divider ? "ew-resize" : "";
     this.hover(this.pixelAt(now));
   }
@@ -180,7 +190,7 @@ class Viewer {
       this.panBy((now.x - before.x) / 2, (now.y - before.y) / 2);
       this.zoomBy(distance(now) / distance(before), { x: (now.x + other.x) / 2, y: (now.y + other.y) / 2 });
     } else if (gesture.tool === "wipe") {
-      this.view.divider = clamp(now.x / this.size.width, 0, 1);
+      this.view.divider = clamp(now.x / this.shownWidth, 0, 1);
     } else if (gesture.tool === "draw") {
       const [from, to] = [this.pixelAt(gesture.start), this.pixelAt(now)];
       const [xs, ys] = [[from.x, to.x].map(x => x + this.left), [from.y, to.y].map(y => y + this.top)];
@@ -197,6 +207,7 @@ class Viewer {
       this.rectangle = null;
     } else if (this.rectangle) {
       this.send("rectangle", this.rectangle);
+      this.rectangle = null;
     } else if (!this.gesture.moved && pixel.inside) {
       this.send("click", [pixel.x + this.left, pixel.y + this.top]);
       this.hover(pixel);
@@ -247,7 +258,7 @@ class Viewer {
     const complete = layers.map((layer, index) => {
       context.save();
       context.beginPath();
-      context.rect(index * view.divider * canvas.width, 0, canvas.width, canvas.height);
+      context.rect(index * this.divider * devicePixelRatio, 0, canvas.width, canvas.height);
       context.clip();
       const drawn = this.paintLayer(context, layer);
       context.restore();
@@ -255,25 +266,34 @@ class Viewer {
     });
     context.scale(devicePixelRatio, devicePixelRatio);
     this.paintMarks(context);
+    canvas.previousSibling.style.width = `max(${this.shownWidth}px, min(100%, 20rem))`;
     if (layers.length > 1) this.paintDivider(context);
     if (this.data.pixelSize) this.paintScaleBar(context, ...this.data.pixelSize);
     return complete.every(Boolean);
   }
 
+  // When a layer's picture changes, the one before stays until the new one has arrived.
+  paintLayer(context, { name, token }) {
+    const complete = this.paintTiles(context, token, true);
+    if (complete) this.view.painted[name] = token;
+    else if (this.view.painted[name]) this.paintTiles(context, this.view.painted[name], false);
+    return complete;
+  }
+
   // Coarser tiles that have arrived stand in for those that have not. True once all have.
-  paintLayer(context, { token }) {
+  paintTiles(context, token, fetching) {
     const [zoom, origin, { width, height }] = [this.zoom * devicePixelRatio, this.origin, context.canvas];
     const [left, top] = [origin.x * devicePixelRatio, origin.y * devicePixelRatio];
     const coarsest = Math.max(0, Math.ceil(Math.log2(Math.max(this.width, this.height) / this.data.tile)));
     const wanted = clamp(Math.round(-Math.log2(zoom) - 0.25), 0, coarsest);
     context.imageSmoothingEnabled = zoom < 1;
     let complete = true;
-    for (let level = coarsest; level >= wanted; level--) {
-      const side = this.data.tile << level;
+    for (let level = fetching ? coarsest : wanted; level >= wanted; level--) {
+      const [side, needed] = [this.data.tile << level, fetching && (level === wanted || level === coarsest)];
       const first = start => Math.max(0, Math.floor(-start / zoom / side));
       for (let row = first(top); row * side < Math.min(this.height, (height - top) / zoom); row++) {
         for (let column = first(left); column * side < Math.min(this.width, (width - left) / zoom); column++) {
-          const tile = this.tile(`${token}/tile/${level}/${column}/${row}`, level === wanted || level === coarsest);
+          const tile = this.tile(`${token}/tile/${level}/${column}/${row}`, needed);
           const across = at => Math.round(left + zoom * Math.min(at * side, this.width));
           const down = at => Math.round(top + zoom * Math.min(at * side, this.height));
           const [x, y] = [across(column), down(row)];
@@ -313,7 +333,7 @@ class Viewer {
   }
 
   paintDivider(context) {
-    const [x, y] = [this.view.divider * this.size.width, this.size.height / 2];
+    const [x, y] = [this.divider, this.size.height / 2];
     Object.assign(context, { fillStyle: "white", shadowColor: "black", shadowBlur: 3 });
     context.fillRect(x - 1, 0, 2, 2 * y);
     context.beginPath();
@@ -325,11 +345,12 @@ class Viewer {
 
   paintScaleBar(context, pixelWidth, unit) {
     const { origin, zoom, size } = this;
-    const most = ((Math.min(size.width, this.width * zoom) / 4) * pixelWidth) / zoom;
+    const most = ((this.shownWidth / 4) * pixelWidth) / zoom;
     const decade = 10 ** Math.floor(Math.log10(most));
     const length = decade * [5, 2, 1].find(digit => digit * decade <= most);
     const [x, y] = [Math.max(origin.x, 0) + 12, Math.min(origin.y + this.height * zoom, size.height) - 14];
-    Object.assign(context, { fillStyle: "white", shadowColor: "black", shadowBlur: 4, font: "bold 15px sans-serif", textAlign: "left" });
+    Object.assign(context, { fillStyle: "white", shadowColor: "black", shadowBlur: 4, textAlign: "left" });
+    context.font = `bold ${getComputedStyle(this.root).fontSize} sans-serif`;
     context.fillRect(x, y, (length / pixelWidth) * zoom, 4);
     context.fillText(`${+length.toPrecision(1)} ${unit}`, x, y - 6);
   }
