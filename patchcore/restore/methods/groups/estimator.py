@@ -39,17 +39,17 @@ def estimate_image(
 
     def work(job: tuple[Groups, slice]) -> np.ndarray:
         groups, bands = job
-        part = noisy[groups.window][..., bands]
+        part = noisy[*groups.window, bands]
         places = np.divmod(groups.corners, part.shape[1])
         patches = patch_table(part, size)[places]
-        model = None if pilot is None else patch_table(pilot[groups.window][..., bands], size)[places]
+        model = None if pilot is None else patch_table(pilot[*groups.window, bands], size)[places]
         estimates = estimate_patches(patches, model, size, sigma, shrinkage)
         estimates *= np.outer(taper, taper).repeat(part.shape[2])
         return fold_at(part.shape, estimates, groups.corners)
 
     total = np.zeros_like(noisy)
     for done, ((groups, bands), sums) in enumerate(zip(jobs, ordered_map(work, jobs), strict=True), 1):
-        total[groups.window][..., bands] += sums
+        total[*groups.window, bands] += sums
         progress(Progress(done / len(jobs), STAGE))
     return weighted_mean(total, _coverage(noisy.shape[:2], found, taper)[..., None], noisy)
 
@@ -57,7 +57,9 @@ def estimate_image(
 def estimate_patches(
     patches: np.ndarray, pilot: np.ndarray | None, size: int, sigma: float, shrinkage: Shrinkage
 ) -> np.ndarray:
-    """μ + Σ (Σ + σ² I)⁻¹ (patch − μ) for (groups, members, values) patches. Overwrites its inputs."""
+    """μ + Σ (Σ + σ² I)⁻¹ (patch − μ) for (groups, members, [depth,] values) patches. Overwrites its inputs."""
+    shape = patches.shape
+    patches, pilot = patches.reshape(*shape[:2], -1), None if pilot is None else pilot.reshape(*shape[:2], -1)
     _, members, values = patches.shape
     mean = _centre(patches)
     if pilot is None:
@@ -70,14 +72,13 @@ def estimate_patches(
         estimates = product(_gain(product(patches, patches.mT), noise, shrinkage), patches)
     else:
         estimates = product(patches, _gain(product(pilot.mT, pilot), noise, shrinkage))
-    estimates += _denoise_mean(mean, pilot_mean, size, shrinkage.mean_noise * sigma**2 / members)
-    return estimates
+    estimates += _denoise_mean(mean, pilot_mean, size, shape[-1] // size**2, shrinkage.mean_noise * sigma**2 / members)
+    return estimates.reshape(shape)
 
 
-def _denoise_mean(mean: np.ndarray, pilot: np.ndarray, size: int, variance: float) -> np.ndarray:
+def _denoise_mean(mean: np.ndarray, pilot: np.ndarray, size: int, bands: int, variance: float) -> np.ndarray:
     """A mean has noise too, but no group of its own: its prior is diagonal in the cosine basis."""
-    bands = mean.shape[-1] // size**2
-    down, across = _cosines(size, bands)
+    down, across = _cosines(size, bands, mean.shape[-1] // (size**2 * bands))
     noisy = _transformed(mean, across.T, down.T)
     clean = noisy if pilot is mean else _transformed(pilot, across.T, down.T)
     power = clean**2 + np.finfo(np.float32).tiny
@@ -93,10 +94,10 @@ def _transformed(patches: np.ndarray, first: np.ndarray, second: np.ndarray) -> 
 
 
 @cache
-def _cosines(size: int, bands: int) -> tuple[np.ndarray, np.ndarray]:
+def _cosines(size: int, bands: int, depth: int) -> tuple[np.ndarray, np.ndarray]:
     """The cosine transform of a patch's columns, and of its rows of interleaved bands. At this size it beats an FFT."""
-    basis = dct(np.eye(size, dtype=np.float32), axis=0, norm="ortho")
-    return basis, np.kron(basis, np.eye(bands, dtype=np.float32))
+    basis, deep = (dct(np.eye(length, dtype=np.float32), axis=0, norm="ortho") for length in (size, depth))
+    return np.kron(deep, basis), np.kron(basis, np.eye(bands, dtype=np.float32))
 
 
 def _centre(patches: np.ndarray) -> np.ndarray:
@@ -132,7 +133,7 @@ def _coverage(shape: tuple[int, ...], found: list[Groups], taper: np.ndarray) ->
     counts = np.zeros(shape, np.float32)
     for groups in found:
         part = counts[groups.window]
-        part += np.bincount(groups.corners.ravel(), minlength=part.size).reshape(part.shape)
+        counts[groups.window] = part + np.bincount(groups.corners.ravel(), minlength=part.size).reshape(part.shape)
     for axis in (0, 1):
         counts = convolve1d(counts, taper, axis, mode="constant", origin=-(len(taper) // 2))
     return counts

@@ -1,37 +1,38 @@
-"""Groups of similar patches, around seeds that cover an image."""
+"""Groups of similar patches, around seeds that cover an image or a stack."""
 
 from dataclasses import dataclass
+from itertools import product
+from math import prod
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import maximum_filter, uniform_filter
 
-from patchcore.numerics.tiles import Tile, Window, map_tiles, tiles
+from patchcore.numerics.threads import ordered_map
 from patchcore.patches.grid import patch_table
 from patchcore.patches.search import distance_scores, smallest
 from patchcore.progress import Callback, Progress
 from patchcore.restore.methods.groups.settings import Grouping
 
-# A cell of CELL × CELL seeds shares one search window, which makes the search a matrix product.
-CELL = 4
-# Cells along a tile: enough groups to outweigh the interpreter, few enough to stay near the cache.
-TILE_CELLS = 4
+# Seeds along a tile of one plane, and of a stack: enough groups to outweigh the interpreter, few enough to stay
+# near the cache.
+TILE_SEEDS, STACK_TILE_SEEDS = 16, 12
 # The share of a patch's brightness that distances ignore: the same texture in other light is a good match.
 BRIGHTNESS_IGNORED = 0.55
-# The features of a place outside the image, which must never be near anything.
-FAR = 1e4
-# From this size on, neighbouring values of a patch say much the same, and distances use only some.
-THINNED = 10
+# From this many values on, neighbouring values of a patch say much the same, and distances use only some.
+THINNED = 100
+# How many planes from its seed a member is sought along a stack's outer axis.
+OUTER_REACH = 1
 
 
 @dataclass(frozen=True, eq=False)
 class Groups:
     """The groups of one tile."""
 
-    window: Window
-    """The part of the image that holds all their patches."""
+    window: tuple[np.ndarray, slice]
+    """The rows and columns that hold all their patches: the same part of a few planes, one below the other."""
     corners: np.ndarray
-    """(groups, members): where each patch starts, as a flat index into the window."""
+    """(groups, members, depth): where each patch starts in each of its planes, as a flat index into the window."""
 
 
 def find_groups(
@@ -42,105 +43,144 @@ def find_groups(
     wanted: np.ndarray | None,
     progress: Callback,
 ) -> list[Groups]:
-    """Group the patches of an (H, W) guide. Each `turn` shifts the seeds. Only `wanted` pixels get seeds."""
-    size, stride = grouping.size, grouping.stride
+    """Group the patches of a (planes · H, W) guide. Each `turn` shifts the seeds. Only `wanted` pixels get seeds."""
+    shape = prod(grouping.planes), len(guide) // prod(grouping.planes), guide.shape[1]
+    planes, wanted_in_planes = guide.reshape(shape), None if wanted is None else wanted.reshape(shape)
     # The plastic number's sequence spreads successive shifts evenly in two dimensions.
-    shifts = [int(turn * step % 1 * stride) for step in (0.7549, 0.5698)]
-    seeds = [np.arange(-shift, n - size + stride, stride) for n, shift in zip(guide.shape, shifts, strict=True)]
+    rows = _seeds(shape[1], grouping.size, grouping.stride, turn * 0.7549)
+    columns = _seeds(shape[2], grouping.size, grouping.stride, turn * 0.5698)
+    seeds = TILE_SEEDS if len(planes) == 1 else STACK_TILE_SEEDS
+    downs, acrosses = (_Axis.tiles(*axis, seeds, grouping) for axis in ((rows, shape[1]), (columns, shape[2])))
 
-    def work(tile: Tile) -> Groups | None:
-        rows, columns = (
-            line[cells.start * CELL : cells.stop * CELL] for line, cells in zip(seeds, tile.core, strict=True)
-        )
-        return _match(guide, rows, columns, grouping, sigma, wanted)
+    def work(tile: tuple[_Planes, _Axis, _Axis]) -> Groups | None:
+        return _match(planes, *tile, grouping, sigma, wanted_in_planes)
 
-    parts = tiles(tuple(-(-len(line) // CELL) for line in seeds), TILE_CELLS)
-    found = map_tiles(work, parts, progress, Progress(0, "Grouping patches"))
-    return [groups for _, groups in found if groups is not None]
+    tiles, found = list(product(_Planes.tiles(grouping, turn), downs, acrosses)), []
+    for done, groups in enumerate(ordered_map(work, tiles), 1):
+        found.append(groups)
+        progress(Progress(done / len(tiles), "Grouping patches"))
+    return [groups for groups in found if groups is not None]
+
+
+def _seeds(length: int, size: int, stride: int, shift: float) -> np.ndarray:
+    """Corners whose patches cover a length: regular but for the first and the last."""
+    return np.unique(np.arange(-int(shift % 1 * stride), length - size + stride, stride).clip(0, length - size))
+
+
+def _split(seeds: np.ndarray, most: int) -> list[np.ndarray]:
+    return np.array_split(seeds, -(-len(seeds) // most))
 
 
 @dataclass(frozen=True, eq=False)
 class _Axis:
-    """A tile along one axis. Its search windows are regular, so they may reach outside the image."""
+    """A tile along one axis of a plane."""
 
     pixels: slice
-    """The part of the image that the windows see."""
-    before: int
-    """Places that the first window starts ahead of those pixels."""
+    """The part of the image that its search sees."""
     seeds: np.ndarray
-    """(cells, CELL) corners within those pixels. The last cell is filled up with repeats."""
-    distinct: np.ndarray
-    """(cells, CELL), False on the repeats."""
+    """Corners within those pixels."""
+    cells: list[tuple[slice, slice]]
+    """For each cell: the corners among which its seeds lie, and those that it searches."""
 
     @classmethod
-    def of(cls, seeds: np.ndarray, length: int, grouping: Grouping) -> "_Axis":
-        first = int(seeds[0]) - grouping.reach
-        regular = seeds[0] + grouping.stride * np.arange(-(-len(seeds) // CELL) * CELL).reshape(-1, CELL)
-        pixels = slice(max(first, 0), min(int(regular.max()) + grouping.reach + grouping.size, length))
-        inside = regular.clip(0, length - grouping.size) - pixels.start
-        return cls(pixels, pixels.start - first, inside, regular <= seeds[-1])
+    def tiles(cls, seeds: np.ndarray, length: int, most: int, grouping: Grouping) -> list["_Axis"]:
+        """Cut an axis into tiles of whole cells, with at most so many seeds."""
+        cells = _split(seeds, grouping.cell)
+        runs = _split(np.arange(len(cells)), most // grouping.cell)
+        return [cls.of([cells[index] for index in run], length, grouping) for run in runs]
+
+    @classmethod
+    def of(cls, cells: list[np.ndarray], length: int, grouping: Grouping) -> "_Axis":
+        spans = np.array([(cell[0], cell[-1] + 1) for cell in cells])
+        searched = np.add(spans, (-grouping.reach, grouping.reach)).clip(0, length - grouping.size + 1)
+        start, stop = searched[0, 0], searched[-1, 1] + grouping.size - 1
+        windows = [(slice(*own - start), slice(*seen - start)) for own, seen in zip(spans, searched, strict=True)]
+        return cls(slice(start, stop), np.concatenate(cells) - start, windows)
+
+    @property
+    def narrowest(self) -> int:
+        return min(searched.stop - searched.start for _, searched in self.cells)
+
+
+@dataclass(frozen=True, eq=False)
+class _Planes:
+    """A tile across the planes of a stack: one cell, whose seeds share all candidates."""
+
+    indices: np.ndarray
+    """The planes that the search sees."""
+    slabs: np.ndarray
+    """(slabs, depth): the planes that each candidate spans, as positions in `indices`."""
+    seeds: np.ndarray
+    """The slabs that have seeds."""
+
+    @classmethod
+    def tiles(cls, grouping: Grouping, turn: int) -> list["_Planes"]:
+        (outer, inner), depth, reach = grouping.planes, grouping.depth, grouping.plane_reach
+        starts = _seeds(inner, depth, grouping.plane_stride, turn * 0.618)
+        tiles = []
+        for line, seeds in product(range(outer), _split(starts, grouping.cell)):
+            lines = np.arange(max(line - OUTER_REACH, 0), min(line + OUTER_REACH + 1, outer))
+            seen = np.arange(max(seeds[0] - reach, 0), min(seeds[-1] + reach + depth, inner))
+            indices = np.add.outer(lines * inner, seen)
+            slabs = sliding_window_view(np.arange(indices.size).reshape(indices.shape), depth, axis=1)
+            first = (line - lines[0]) * slabs.shape[1] - seen[0]
+            tiles.append(cls(indices.ravel(), slabs.reshape(-1, depth), first + seeds))
+        return tiles
 
 
 def _match(
     guide: np.ndarray,
-    seed_rows: np.ndarray,
-    seed_columns: np.ndarray,
+    through: _Planes,
+    down: _Axis,
+    across: _Axis,
     grouping: Grouping,
     sigma: float,
     wanted: np.ndarray | None,
 ) -> Groups | None:
-    down, across = _Axis.of(seed_rows, len(guide), grouping), _Axis.of(seed_columns, guide.shape[1], grouping)
-    window = down.pixels, across.pixels
-    # Seeds are indexed [cell row, cell column, row in the cell, column in the cell].
-    rows, columns = down.seeds[:, None, :, None], across.seeds[None, :, None, :]
-    used = down.distinct[:, None, :, None] & across.distinct[None, :, None, :]
+    window, size = (through.indices, down.pixels, across.pixels), grouping.size
+    part = guide[window]
+    _, height, width = part.shape
+    is_seed = np.zeros((len(through.slabs), height, width), bool)
+    is_seed[np.ix_(through.seeds, down.seeds, across.seeds)] = True
     if wanted is not None:
-        used &= maximum_filter(wanted[window], grouping.size, origin=-(grouping.size // 2))[rows, columns]
-        if not used.any():
+        is_seed &= maximum_filter(wanted[window][through.slabs].any(axis=1), size, origin=-(size // 2), axes=(1, 2))
+        if not is_seed.any():
             return None
-    step, side = CELL * grouping.stride, (CELL - 1) * grouping.stride + 2 * grouping.reach + 1
-    features = _features(guide[window], down, across, grouping, sigma, side - step)
-    queries = features[rows + down.before, columns + across.before].reshape(*used.shape[:2], 1, CELL**2, -1)
-    candidates = np.moveaxis(sliding_window_view(features, (side, side), axis=(0, 1))[::step, ::step], 2, -1)
-    norms = sliding_window_view(np.vecdot(features, features), (side, side))[::step, ::step]
-    at_a_corner = np.minimum(np.subtract(guide.shape, grouping.size - 1), grouping.reach).prod()
-    members = min(grouping.members, int(at_a_corner))
-    nearest = np.zeros((*used.shape[:2], CELL**2, members), np.intp)
-    for row in np.flatnonzero(used.any(axis=(1, 2, 3))):
-        # One product for each line of a window: small enough that BLAS starts no threads.
-        scores = distance_scores(queries[row], candidates[row], norms[row])
-        nearest[row] = smallest(scores.swapaxes(1, 2).reshape(len(scores), CELL**2, -1), members)
-    width, area = guide[window].shape[1], guide[window].size
-    origins = np.add.outer(
-        (step * np.arange(len(down.seeds)) - down.before) * width,
-        step * np.arange(len(across.seeds)) - across.before,
-    )
-    corners = np.add.outer(np.arange(side) * width, np.arange(side)).take(nearest) + origins[..., None, None]
-    return Groups(window, corners[used.reshape(corners.shape[:3])].astype(np.min_scalar_type(area)))
+    features = _features(part, through.slabs, grouping, sigma)
+    norms = np.vecdot(features, features)
+    places = np.arange(part.size, dtype=np.min_scalar_type(part.size)).reshape(part.shape)[through.slabs[:, 0]]
+    members = min(grouping.members, len(features) * down.narrowest * across.narrowest)
+    found = []
+    for (rows, vertical), (columns, horizontal) in product(down.cells, across.cells):
+        cell, searched = np.s_[:, rows, columns], np.s_[:, vertical, horizontal]
+        if len(queries := features[cell][is_seed[cell]]):
+            # One product for each line of a window: small enough that BLAS starts no threads.
+            scores = distance_scores(queries, features[searched], norms[searched])
+            nearest = smallest(scores.transpose(2, 0, 1, 3).reshape(len(queries), -1), members)
+            found.append(places[searched].take(nearest))
+    corners = np.add.outer(np.concatenate(found), (height * width * np.arange(grouping.depth)).astype(places.dtype))
+    lines = np.add.outer(through.indices * guide.shape[1], np.arange(down.pixels.start, down.pixels.stop))
+    return Groups((lines.ravel(), across.pixels), corners)
 
 
-def _features(
-    guide: np.ndarray, down: _Axis, across: _Axis, grouping: Grouping, sigma: float, overlap: int
-) -> np.ndarray:
-    """For each place in the search windows: its patch, and its position.
+def _features(guide: np.ndarray, slabs: np.ndarray, grouping: Grouping, sigma: float) -> np.ndarray:
+    """For each (slab, row, column) of a tile: its patch, and its position.
 
     Where patches differ by noise alone, the position makes the closer one win. A group chosen for its noise
     would keep that noise.
     """
-    size = grouping.size
+    size, depth = grouping.size, grouping.depth
     centred = guide - guide.mean()
-    patches = patch_table(centred[..., None], size)
-    if size >= THINNED:
-        # A step that does not divide the size, so that all columns count.
-        patches = patches[..., :: next(step for step in (3, 5, 7) if size % step)]
-    height, width, values = patches.shape
-    shape = [axis.seeds.size * grouping.stride + overlap for axis in (down, across)]
-    features = np.empty((*shape, values + 2), np.float32)
-    features[: down.before] = features[down.before + height :] = FAR
-    features[:, : across.before] = features[:, across.before + width :] = FAR
-    inside = features[down.before :, across.before :][:height, :width]
-    brightness = uniform_filter(centred, size, origin=-(size // 2))[:height, :width, None]
-    np.subtract(patches, BRIGHTNESS_IGNORED * brightness, out=inside[..., :values])
+    shape = len(slabs), guide.shape[1] - size + 1, guide.shape[2] - size + 1
+    # A step that divides neither the size nor the depth, so that all columns and planes count.
+    thinning = 1 if size**2 * depth < THINNED else next(step for step in (3, 5, 7, 11) if size * depth % step)
+    values = len(range(0, size**2 * depth, thinning))
+    features = np.empty((*shape, values + len(shape)), np.float32)
+    brightness = uniform_filter(centred, size, origin=-(size // 2), axes=(1, 2))[:, : shape[1], : shape[2], None]
+    for planes, slab in zip(slabs, features, strict=True):
+        patches = patch_table(np.moveaxis(centred[planes], 0, -1), size)[..., ::thinning]
+        np.subtract(patches, BRIGHTNESS_IGNORED * brightness[planes].mean(axis=0), out=slab[..., :values])
     per_pixel = grouping.nearness * sigma * values**0.5
-    inside[..., -2], inside[..., -1] = per_pixel * np.arange(height)[:, None], per_pixel * np.arange(width)
+    for axis, position in enumerate(np.indices(shape, sparse=True)):
+        features[..., values + axis] = per_pixel * position
     return features

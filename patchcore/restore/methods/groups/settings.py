@@ -1,6 +1,7 @@
 """What one use of the estimator can vary."""
 
 from dataclasses import dataclass, replace
+from math import prod
 
 
 @dataclass(frozen=True)
@@ -16,11 +17,24 @@ class Grouping:
     """How far from its seed a member is sought, at least."""
     nearness: float
     """What a pixel of distance from the seed adds to the difference in each value, in σ."""
+    cell: int = 4
+    """A cell of so many seeds along each axis shares one search window, which makes the search a matrix product."""
+    planes: tuple[int, int] = (1, 1)
+    """How many planes the image holds, one below the other, along a stack's outer and inner axes."""
+    depth: int = 1
+    """The planes that a patch spans, along the inner axis."""
+    plane_stride: int = 1
+    """The distance between seeds along the inner axis."""
+    plane_reach: int = 0
+    """How many planes from its seed a member is sought, at least."""
 
     def within(self, shape: tuple[int, ...]) -> "Grouping":
         """The same, with patches small enough for an image to have many, and seeds that cover it."""
-        size = min(self.size, min(shape[:2]) // 2)
-        return replace(self, size=size, stride=min(self.stride, size))
+        size = min(self.size, min(shape[0] // prod(self.planes), shape[1]) // 2)
+        depth = min(self.depth, self.planes[1])
+        return replace(
+            self, size=size, stride=min(self.stride, size), depth=depth, plane_stride=min(self.plane_stride, depth)
+        )
 
 
 @dataclass(frozen=True)
