@@ -10,6 +10,7 @@ from patchcore.noise.clipping import unclip
 from patchcore.noise.level import is_noisy
 from patchcore.progress import Callback, Progress, portion, silent
 from patchcore.restore.methods import METHODS
+from patchcore.restore.methods.plane_by_plane import plane_by_plane
 from patchcore.restore.operators import Projections
 from patchcore.restore.preparation.atoms import GivenDictionary, given_atoms
 from patchcore.restore.preparation.frame import LEAST_SIGMA, Frame, require_settings
@@ -18,6 +19,7 @@ from patchcore.restore.preparation.units import Units
 from patchcore.restore.problem import Estimate, Problem
 from patchcore.restore.result import Effort, Restoration
 from patchcore.restore.sensing import Measurements
+from patchcore.stack import as_tall
 
 # It measures best on gray images, colour and cubes, in all three tasks.
 DEFAULT_METHOD = "groups"
@@ -31,6 +33,7 @@ def denoise(
     sigma: float | None = None,
     seed: int = 0,
     *,
+    axes: str | None = None,
     observed: ArrayLike | None = None,
     dictionary: GivenDictionary = None,
     effort: Effort = "normal",
@@ -48,6 +51,9 @@ def denoise(
         The noise's standard deviation, in the image's units. By default it is estimated.
     seed : int
         The same seed gives the same result.
+    axes : str, optional
+        A stack's axes in the array's order, such as "TYX": Y, X and any of T, Z and C. Gaussian groups search
+        across its planes; other methods take them one by one. A mask may leave out C, or be of one plane.
     observed : (H, W) or (H, W, C) array_like, optional
         True where a value is known. Other values, and NaN, are never read. They are filled in.
     dictionary : Dictionary, array_like or "dct", optional
@@ -78,7 +84,7 @@ def denoise(
     >>> round(result.sigma), bool(result.image.std() < 2)
     (10, True)
     """
-    return _restore(noisy, observed, method, dictionary, sigma, effort, seed, progress, keep_grain=False)
+    return _restore(noisy, observed, axes, method, dictionary, sigma, effort, seed, progress, keep_grain=False)
 
 
 def inpaint(
@@ -87,6 +93,7 @@ def inpaint(
     method: str | None = None,
     seed: int = 0,
     *,
+    axes: str | None = None,
     sigma: float | None = None,
     dictionary: GivenDictionary = None,
     effort: Effort = "normal",
@@ -104,6 +111,9 @@ def inpaint(
         Gaussian groups, the default, measure best. The others code patches over a dictionary.
     seed : int
         The same seed gives the same result.
+    axes : str, optional
+        A stack's axes in the array's order, such as "TYX": Y, X and any of T, Z and C. Gaussian groups search
+        across its planes; other methods take them one by one. A mask may leave out C, or be of one plane.
     sigma : float, optional
         At 0 the observed values come back exactly, and above it they are denoised too. By default it is estimated.
     dictionary : Dictionary, array_like or "dct", optional
@@ -134,7 +144,7 @@ def inpaint(
     >>> round(inpaint(ramp).image[8, 8])
     8
     """
-    return _restore(damaged, observed, method, dictionary, sigma, effort, seed, progress, keep_grain=True)
+    return _restore(damaged, observed, axes, method, dictionary, sigma, effort, seed, progress, keep_grain=True)
 
 
 def recover(
@@ -203,6 +213,7 @@ def _chosen(method: str | None, dictionary: GivenDictionary) -> str:
 def _restore(
     image: ArrayLike,
     observed: ArrayLike | None,
+    axes: str | None,
     method: str | None,
     dictionary: GivenDictionary,
     sigma: float | None,
@@ -213,12 +224,13 @@ def _restore(
 ) -> Restoration:
     method = _chosen(method, dictionary)
     require_settings(sigma, effort, seed)
-    frame, shape = Frame.of(image, observed), np.shape(image)
+    layout, image, observed = as_tall(image, observed, axes)
+    frame, shape, progress = Frame.of(image, observed, layout.planes), image.shape, layout.listener(progress)
     units = frame.units
     progress(Progress(0, "Starting"))
     if units.is_constant:
         progress(Progress(1, "Done"))
-        return Restoration(np.full(frame.pixels.shape, units.bands.offset).reshape(shape), sigma or 0.0, method)
+        return Restoration(layout.from_tall(np.full(frame.pixels.shape, units.bands.offset)), sigma or 0.0, method)
     problem = replace(frame.problem(sigma, effort, seed), atoms=given_atoms(dictionary, units.bands, shape))
     only_grain = keep_grain and problem.blind and not is_noisy(problem.values, problem.observed)
     if exact := only_grain or problem.sigma <= LEAST_SIGMA:
@@ -233,12 +245,16 @@ def _restore(
         if result.spread is not None:
             np.copyto(result.spread, 0, where=known)
     progress(Progress(1, "Done"))
+    spread = None if result.spread is None else layout.from_tall(result.spread)
+    result = replace(result, image=layout.from_tall(result.image), spread=spread)
     return result if sigma is None else replace(result, sigma=float(sigma))
 
 
 def _solve(problem: Problem, method: str, progress: Callback) -> Estimate:
     if not problem.values.size or (problem.operator is None and problem.sigma == 0):
         return Estimate(problem.values, 0.0)
+    if problem.is_stack and not METHODS[method].spans_planes:
+        return plane_by_plane(lambda plane, report: _solve(plane, method, report), problem, progress)
     return (METHODS[method].denoise if problem.operator is None else METHODS[method].reconstruct)(problem, progress)
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import distance_transform_edt
 
-from patchcore.errors import InputError, require_choice, require_whole
+from patchcore.errors import InputError, as_array, require_choice, require_whole
 from patchcore.image import PATCH, as_image
 from patchcore.restore.lettering import GLYPH_HEIGHT, text_line
+from patchcore.stack import Layout, as_tall, trailing_axes
 
 MaskKind = Literal["pixels", "values", "lines", "text", "blocks"]
 
@@ -22,7 +23,7 @@ TEXT_COVER = 0.25
 LINE_HEIGHT = GLYPH_HEIGHT + 2
 
 
-def add_noise(image: ArrayLike, sigma: float, seed: int = 0) -> np.ndarray:
+def add_noise(image: ArrayLike, sigma: float, seed: int = 0, *, axes: str | None = None) -> np.ndarray:
     """Add white Gaussian noise, without clipping.
 
     Parameters
@@ -33,20 +34,24 @@ def add_noise(image: ArrayLike, sigma: float, seed: int = 0) -> np.ndarray:
         The standard deviation, in the image's units.
     seed : int
         The same seed gives the same result.
+    axes : str, optional
+        A stack's axes in the array's order, such as "TYX".
 
     Returns
     -------
     ndarray
         float64, of the image's shape. Missing values are NaN.
     """
-    pixels, observed = as_image(image)
+    # White noise is the same whatever the axes mean.
+    layout, tall, _ = as_tall(image, None, axes or trailing_axes(as_array("image", image).ndim))
+    pixels, observed = as_image(tall)
     require_noise_level(sigma)
     require_whole("seed", seed, 0)
     noisy = np.random.default_rng(seed).normal(0, sigma, pixels.shape)
     noisy += pixels
     if observed is not None:
         noisy[~observed] = np.nan
-    return noisy.reshape(np.shape(image))
+    return layout.from_tall(noisy)
 
 
 def require_noise_level(sigma: object) -> None:
@@ -54,13 +59,16 @@ def require_noise_level(sigma: object) -> None:
         raise InputError(f"sigma cannot be {sigma!r}. Give a number, 0 or more, in the image's units.")
 
 
-def require_shape(shape: object) -> None:
+def require_shape(shape: object, axes: str | None = None) -> None:
     lengths = shape if isinstance(shape, tuple | list) else ()
-    if len(lengths) not in (2, 3) or not all(isinstance(length, Integral) and int(length) > 0 for length in lengths):
+    whole = all(isinstance(length, Integral) and int(length) > 0 for length in lengths)
+    if not whole or len(lengths) not in ((2, 3) if axes is None else range(2, 6)):
         raise InputError(f"{reprlib.repr(shape)} is not the shape of an image. Give (H, W) or (H, W, bands).")
 
 
-def make_mask(shape: tuple[int, ...], kind: MaskKind, observed_share: float, seed: int = 0) -> np.ndarray:
+def make_mask(
+    shape: tuple[int, ...], kind: MaskKind, observed_share: float, seed: int = 0, *, axes: str | None = None
+) -> np.ndarray:
     """Draw a pattern of missing values.
 
     Parameters
@@ -73,6 +81,8 @@ def make_mask(shape: tuple[int, ...], kind: MaskKind, observed_share: float, see
         Met to the nearest pixel, value, line or block, and roughly for text.
     seed : int
         The same seed gives the same result.
+    axes : str, optional
+        A stack's axes in the shape's order, such as "TYX". Each plane gets a pattern of its own.
 
     Returns
     -------
@@ -86,12 +96,14 @@ def make_mask(shape: tuple[int, ...], kind: MaskKind, observed_share: float, see
     """
     require_choice("kind", kind, MASKS)
     require_whole("seed", seed, 0)
-    require_shape(shape)
+    require_shape(shape, axes)
     if not isinstance(observed_share, Real) or not 0 < observed_share <= 1:
         raise InputError(f"observed_share cannot be {observed_share!r}. Give a share above 0, at most 1.")
-    drawn = tuple(shape if kind == "values" else shape[:2])
-    mask = MASKS[kind](drawn, observed_share, np.random.default_rng(seed))
-    return mask if mask.ndim == len(shape) else np.repeat(mask[..., None], shape[2], axis=2)
+    layout, rng = Layout.of(tuple(shape), axes), np.random.default_rng(seed)
+    drawn = tuple(map(layout.length, "YXC" if kind == "values" else "YX"))
+    planes = [MASKS[kind](drawn, observed_share, rng) for _ in np.ndindex(layout.planes)]
+    mask = np.atleast_3d(np.concatenate(planes))
+    return layout.from_tall(mask.repeat(layout.length("C") // mask.shape[2], axis=2))
 
 
 def _scatter(shape: tuple[int, ...], share: float, rng: np.random.Generator) -> np.ndarray:

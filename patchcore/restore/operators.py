@@ -13,10 +13,10 @@ from patchcore.image import COLOUR_BANDS
 from patchcore.numerics.linalg import ridge_inverse
 from patchcore.numerics.products import product
 from patchcore.numerics.tiles import Tile, Window, map_tiles, tiles
-from patchcore.progress import Callback, Progress
-from patchcore.restore.preparation.fill import smooth_fill
+from patchcore.progress import Callback, Progress, portion
 from patchcore.restore.preparation.linear_estimate import centred_equations, posterior_mean
 from patchcore.restore.preparation.spectral import SpectralModel, fit_masked_cube, pixel_grams, tile_side
+from patchcore.restore.preparation.stack_fill import fill_stack
 from patchcore.restore.preparation.units import Units
 from patchcore.restore.sensing import BLOCK_VALUES, Measurements, as_blocks, pixels_of
 
@@ -32,11 +32,16 @@ STAGE = Progress(0, "Fitting the data")
 class Mask:
     observed: np.ndarray
     """(H, W, C) bool."""
+    planes: tuple[int, int] = (1, 1)
+    """As in a `Problem`."""
 
     def first_estimate(self, values: np.ndarray, sigma: float, progress: Callback) -> SpectralModel:
         if values.shape[2] <= COLOUR_BANDS:
-            return SpectralModel.in_opponent_colours(smooth_fill(values, self.observed, progress), sigma)
+            return SpectralModel.in_opponent_colours(fill_stack(values, self.observed, self.planes, progress), sigma)
         model = fit_masked_cube(values, self.observed, sigma, progress)
+        if self.planes != (1, 1):
+            seen = np.broadcast_to(self.observed.any(axis=2, keepdims=True), model.maps.shape)
+            model.maps[:] = fill_stack(model.maps * seen, seen, self.planes, portion(progress, 1, 1))
         return model.levelled(model.contrasts.max() / values.shape[2])
 
     def correction(self, values: np.ndarray, model: SpectralModel) -> Correction:

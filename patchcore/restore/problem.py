@@ -1,10 +1,12 @@
 """What a restoration method is given and what it gives back, on the working range of about 0..1."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from patchcore.image import COLOUR_BANDS
+from patchcore.progress import Callback
 from patchcore.restore.operators import Mask, Operator
 from patchcore.restore.result import Dictionary, Effort
 
@@ -25,6 +27,12 @@ class Problem:
     seed: int = 0
     atoms: np.ndarray | None = None
     """A dictionary that is given rather than learned: (K, size, size, 1 or C) unit atoms."""
+    planes: tuple[int, int] = (1, 1)
+    """A stack's planes lie one below the other in `values`: so many along its outer and its inner axis."""
+
+    @property
+    def is_stack(self) -> bool:
+        return self.planes != (1, 1)
 
     @property
     def observed(self) -> np.ndarray | None:
@@ -48,3 +56,6 @@ class Estimate:
     sigma: float
     spread: np.ndarray | None = None
     dictionary: Dictionary | None = None
+
+
+Solve = Callable[[Problem, Callback], Estimate]

@@ -1,6 +1,5 @@
 """The registry of methods. Python, the pages and the command line all offer what is listed here."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,10 +7,8 @@ import numpy as np
 
 from patchcore.progress import Callback
 from patchcore.restore.methods import dictionaries, groups
-from patchcore.restore.problem import Estimate, Problem
+from patchcore.restore.problem import Estimate, Problem, Solve
 from patchcore.restore.solver import Denoiser, Schedule, reconstruct
-
-Solve = Callable[[Problem, Callback], Estimate]
 
 
 @dataclass(frozen=True)
@@ -22,6 +19,8 @@ class Method:
     reconstruct: Solve
     """For any other."""
     uses_dictionary: bool = False
+    spans_planes: bool = False
+    """Whether it takes a stack whole. Others are given one plane at a time."""
 
     @classmethod
     def from_denoiser(cls, label: str, denoiser: Denoiser) -> "Method":
@@ -37,7 +36,7 @@ class Method:
         return cls(label, denoise, with_solver)
 
 
-METHODS = {"groups": Method("Gaussian groups", groups.denoise, groups.reconstruct)} | {
+METHODS = {"groups": Method("Gaussian groups", groups.denoise, groups.reconstruct, spans_planes=True)} | {
     name: Method(label, partial(dictionaries.denoise, name), partial(dictionaries.reconstruct, name), True)
     for name, label in {"bpfa": "BPFA", "ksvd": "K-SVD", "mod": "MOD", "dct": "DCT"}.items()
 }

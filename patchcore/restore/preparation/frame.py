@@ -1,6 +1,7 @@
 """The way from a caller's image to a method's problem, and from the method's estimate back."""
 
 from dataclasses import dataclass
+from math import prod
 from typing import get_args
 
 import numpy as np
@@ -35,16 +36,19 @@ class Frame:
     units: Units
     pixels: np.ndarray
     observed: np.ndarray | None
+    planes: tuple[int, int]
+    """As in a `Problem`."""
 
     @classmethod
-    def of(cls, image: ArrayLike, observed: ArrayLike | None) -> "Frame":
+    def of(cls, image: ArrayLike, observed: ArrayLike | None, planes: tuple[int, int] = (1, 1)) -> "Frame":
         pixels, known = as_image(image, observed)
-        if min(pixels.shape[:2]) < PATCH:
+        height, width = len(pixels) // prod(planes), pixels.shape[1]
+        if min(height, width) < PATCH:
             raise InputError(
-                f"The image is {pixels.shape[1]}×{pixels.shape[0]} pixels, smaller than one {PATCH}×{PATCH} "
+                f"The image is {width}×{height} pixels, smaller than one {PATCH}×{PATCH} "
                 f"patch. Give an image at least {PATCH} pixels wide and high."
             )
-        return cls(Units.of(pixels, known), pixels, known)
+        return cls(Units.of(pixels, known), pixels, known, planes)
 
     def problem(self, sigma: float | None, effort: Effort, seed: int) -> Problem:
         """The varying bands on the working range. `sigma` is in the image's units, or None to estimate it."""
@@ -58,7 +62,8 @@ class Frame:
         level = estimate_sigma(values, observed) if sigma is None else float(sigma) / self.units.scale.span
         # In float32, so that the last bits of LAPACK's threaded sums cannot reach the result.
         level = max(float(np.float32(min(level, MOST_SIGMA))), LEAST_SIGMA)
-        return Problem(values, None if observed is None else Mask(observed), level, sigma is None, effort, seed)
+        mask = None if observed is None else Mask(observed, self.planes)
+        return Problem(values, mask, level, sigma is None, effort, seed, planes=self.planes)
 
     def image(self, unit: np.ndarray) -> np.ndarray:
         """An estimate as the whole image in its units, with the excess that bypassed the method."""

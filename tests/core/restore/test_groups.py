@@ -58,7 +58,7 @@ def test_groups_are_the_nearest_patches_by_brute_force():
     features = np.column_stack([patches, 0.4 * rows, 0.4 * columns])
     seeds = np.isin(rows, [0, 8, 16]) & np.isin(columns, [0, 8, 16, 19])
     nearest = np.argsort(cdist(features[seeds], features))[:, :6]
-    assert np.sort(groups.corners).tolist() == np.sort((rows * 23 + columns)[nearest]).tolist()
+    assert np.sort(groups.corners[..., 0]).tolist() == np.sort((rows * 23 + columns)[nearest]).tolist()
 
 
 @pytest.mark.parametrize("turn", range(3))
@@ -71,6 +71,7 @@ def test_groups_cover_every_pixel_across_tiles_and_fold_back_to_the_image(turn):
         part = covered[groups.window]
         for row, column in zip(*np.divmod(groups.corners.ravel().astype(int), part.shape[1]), strict=True):
             part[row : row + 4, column : column + 4] = True
+        covered[groups.window] = part
     assert covered.all()
     np.testing.assert_allclose(estimate_image(image, None, found, 4, 1e-4, Shrinkage(), silent), image, atol=0.01)
 

@@ -10,6 +10,7 @@ from patchcore.restore.methods.groups import schedules
 from patchcore.restore.methods.groups.denoising import denoise
 from patchcore.restore.methods.groups.estimator import estimate_image
 from patchcore.restore.methods.groups.matching import find_groups
+from patchcore.restore.methods.groups.stack_schedules import across_planes
 from patchcore.restore.problem import Estimate, Problem
 
 # With this share observed, noise is the main fault, and the passes of denoising remove it better than ADMM.
@@ -28,7 +29,9 @@ def reconstruct(problem: Problem, progress: Callback) -> Estimate:
 
 def anneal(problem: Problem, plan: schedules.Annealing, progress: Callback) -> Estimate:
     wanted = None if problem.sigma or problem.observed is None else np.logical_not(problem.observed.all(axis=2))
-    return solver.reconstruct(problem, _AnnealedDenoiser(plan, wanted), solver.Schedule(plan.sigmas()), progress)
+    return solver.reconstruct(
+        problem, _AnnealedDenoiser(plan, wanted, problem.planes), solver.Schedule(plan.sigmas()), progress
+    )
 
 
 @dataclass(eq=False)
@@ -37,12 +40,13 @@ class _AnnealedDenoiser:
 
     plan: schedules.Annealing
     wanted: np.ndarray | None
+    planes: tuple[int, int]
     step: int = 0
     guide: np.ndarray | None = None
 
     def __call__(self, noisy: np.ndarray, sigma: float, progress: Callback) -> np.ndarray:
         turn, age = divmod(self.step, self.plan.steps_per_grouping)
-        grouping = self.plan.grouping(self.step - age).within(noisy.shape)
+        grouping = across_planes(self.plan.grouping(self.step - age), self.planes).within(noisy.shape)
         if age == 0:
             guide = noisy[..., 0] if self.guide is None else self.guide
             self.found = find_groups(guide, grouping, sigma, turn, self.wanted, portion(progress, 0, 0.3))

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from patchcore.progress import Callback, Progress, portion
-from patchcore.restore.methods.groups import schedules
+from patchcore.restore.methods.groups import schedules, stack_schedules
 from patchcore.restore.methods.groups.estimator import STAGE, estimate_image
 from patchcore.restore.methods.groups.matching import find_groups
 from patchcore.restore.preparation.spectral import SpectralModel, principal_components
@@ -18,7 +18,7 @@ GUIDE_FEEDBACK = 0.2
 def denoise(problem: Problem, progress: Callback) -> Estimate:
     """Denoise the principal components of the bands, with groups found in the first."""
     model = principal_components(problem.values, problem.sigma)
-    chains = schedules.denoising(problem)
+    chains = (stack_schedules if problem.is_stack else schedules).denoising(problem)
     shares = (portion(progress, index / len(chains), (index + 1) / len(chains)) for index in range(len(chains)))
     total = sum(map(partial(run_passes, model), chains, shares))
     return Estimate(model.cube(np.divide(total, len(chains))), problem.sigma)
