@@ -12,7 +12,7 @@ with st.sidebar:
     options.controls()
 
 view, e = explorer.analysis()
-first = e.normality.p_values[: len(normality.first_components(e))]
+first = e.normality.p_values[: len(normality.first_components(e.normality))]
 waiting = (
     f"The paper's test rejects {(first < SIGNIFICANCE).sum()} of the first {len(first)} components. "
     "Now finding out whether a truly Gaussian texture would do as badly…"
@@ -26,12 +26,12 @@ if available:
         pictures = st.container(key="panels")
         help = "Which principal components to draw and test."
         chosen = inputs.several("components", "Components", available, 24, "The first nine", help)
-        components = sorted(chosen) or normality.first_components(e)
+        components = sorted(chosen) or normality.first_components(e.normality)
         with pictures:
-            display.show(normality.histograms(e, components))
+            display.show(normality.histograms(e.normality, components))
             display.let_paint()
-            display.show(normality.quantile_plots(e, components))
-    display.table(normality.table(e, components))
+            display.show(normality.quantile_plots(e.normality, components))
+    display.table(normality.table(e.normality, components))
     label = "Look inside a histogram"
     brushed = inputs.select("brushed", label, available, 1, None, format_func="Component {}".format, width=250)
     selection.linked(e, normality.brushable_histogram(e, brushed), f"histogram-{view.key}-{brushed}")

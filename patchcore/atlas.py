@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from patchcore.box import Box
+from patchcore.display import shown
 from patchcore.errors import require_whole
 from patchcore.models.pca import dimension_of, principal_variances
 from patchcore.options import Options
@@ -22,6 +23,7 @@ from patchcore.progress import Callback, Progress, silent
 BLOCK_VALUES = 8_000_000
 
 
+@shown()
 @dataclass(frozen=True, eq=False)
 class Atlas:
     """The result of `map_dimensions`.

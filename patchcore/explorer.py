@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from patchcore.display import shown
 from patchcore.errors import InputError, as_array, require_whole
 from patchcore.lazy import lazy
 from patchcore.models.coherence import Coherence, closest_to_closest
@@ -21,6 +22,7 @@ from patchcore.patches.group import Group, find_group
 from patchcore.patches.specimen import Specimen
 
 
+@shown("at", "group")
 @dataclass(frozen=True, eq=False)
 class Exploration:
     """The analysis of one point, as `explore` returns it. Each stage is computed on first use.

@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from patchcore.display import shown
 
+
+@shown()
 @dataclass(frozen=True)
 class Progress:
     """One report to the `progress` callback of a long call.

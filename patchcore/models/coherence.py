@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from patchcore.display import shown
 from patchcore.lazy import lazy
 from patchcore.patches.group import LEAST_PATCHES, Group
 
@@ -11,6 +12,7 @@ from patchcore.patches.group import LEAST_PATCHES, Group
 FURTHEST_RANK = 1000
 
 
+@shown("lists")
 @dataclass(frozen=True, eq=False)
 class Coherence:
     group: Group
@@ -57,6 +59,7 @@ def closest_to_closest(group: Group) -> Coherence:
     return Coherence(group, group.neighbor_lists())
 
 
+@shown("suggested", "overlaps")
 @dataclass(frozen=True, eq=False)
 class OverlapCurve:
     """The coherence of a group of N neighbours, at entry N − 1."""

@@ -7,6 +7,7 @@ from typing import get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from patchcore.display import shown
 from patchcore.errors import InputError, as_array, require_choice, require_whole
 from patchcore.lazy import lazy
 from patchcore.models.em import Fits, expectation_maximization, normalized
@@ -24,6 +25,7 @@ SHRINKAGE = 0.01
 PAPER_RIDGE = 1e-8
 
 
+@shown("weights", "labels")
 @dataclass(frozen=True, eq=False)
 class Mixture:
     """The components in decreasing weight. There may be fewer than were asked for: empty ones are dropped."""

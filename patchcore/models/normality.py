@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, ndtr, ndtri
 
+from patchcore.display import shown
+
 # The p-value formula of D'Agostino and Stephens holds from here.
 LEAST_VALUES = 8
 # Beyond this many σ the tail underflows. Only an outlier among more than 1,300 values can lie there.
 FURTHEST = 37
 
 
+@shown("p_values", "chi2_p_values")
 @dataclass(frozen=True, eq=False)
 class Normality:
     """One entry per principal component; none if there are fewer than eight patches."""
@@ -21,20 +24,22 @@ class Normality:
     chi2_statistics: np.ndarray
     """Pearson's χ², on bins of equal probability."""
     chi2_p_values: np.ndarray
+    ordered: np.ndarray
+    """(r, n): the scores that were tested, standardised and sorted."""
 
 
 def assess_normality(scores: np.ndarray) -> Normality:
     """Test each column of (n, r) scores against the Gaussian of its own mean and variance."""
     n = len(scores)
     if n < LEAST_VALUES:
-        return Normality(*np.empty((4, 0)))
+        return Normality(*np.empty((5, 0)))
     ordered = standardized(scores)
     statistics = anderson_darling(ordered)
     bins = min(int(np.ceil(2 * n**0.4)), max(4, n // 5))
     edges = np.concatenate([[-np.inf], ndtri(np.arange(1, bins) / bins), [np.inf]])
     counts = np.diff(np.reshape([row.searchsorted(edges) for row in ordered], (-1, bins + 1)))
     chi2 = ((counts - n / bins) ** 2).sum(axis=1) * bins / n
-    return Normality(statistics, _p_values(statistics, n), chi2, chdtrc(bins - 3, chi2))
+    return Normality(statistics, _p_values(statistics, n), chi2, chdtrc(bins - 3, chi2), ordered)
 
 
 def standardized(scores: np.ndarray) -> np.ndarray:

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import eigh
 
+from patchcore.display import shown
+
 EFFECTIVE_SHARE = 0.95
 # Below this share of the largest eigenvalue, a direction is the eigensolver's rounding, in float64 and in float32.
 NULL_SHARE, SINGLE_NULL_SHARE = 1e-12, 1e-6
 
 
+@shown("dimension", "std", "variances")
 @dataclass(frozen=True, eq=False)
 class PCA:
     """Only the r directions in which the patches really vary are kept: at most n − 1, none for equal patches."""

@@ -15,6 +15,7 @@ from itertools import islice
 import numpy as np
 from scipy import fft
 
+from patchcore.display import shown
 from patchcore.models.normality import anderson_darling, standardized
 from patchcore.models.pca import fit_pca, leading_scores
 from patchcore.patches.area import SearchArea
@@ -35,6 +36,7 @@ LEAST_SURROGATES = 19
 CLICKS, SHARE_TAKEN = np.array([[0, 0], [-1, -1], [1, 1], [-1, 1], [1, -1]]) / 5, 0.5
 
 
+@shown("p_value", "departure", "surrogates")
 @dataclass(frozen=True, eq=False)
 class SurrogateTest:
     statistic: float

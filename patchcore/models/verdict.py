@@ -3,6 +3,7 @@
 from math import inf
 
 from patchcore.box import Box
+from patchcore.display import shown
 from patchcore.lazy import lazy
 from patchcore.models.coherence import OverlapCurve, overlap_curve
 from patchcore.models.mixture import RESTARTS, SUBSPACE
@@ -28,6 +29,7 @@ SLIGHT = 2.0
 PERIOD_CROP = 384
 
 
+@shown("at", "group")
 class Verdict:
     """Each answer is computed on first use. Its figures are None for a group that is not testable."""
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from patchcore.box import Box
+from patchcore.display import shown
 from patchcore.errors import InputError
 from patchcore.options import Extraction
 from patchcore.patches import gradients
@@ -16,6 +17,7 @@ from patchcore.patches.sampling import SLACK, fits, sample_patches
 from patchcore.patches.specimen import Specimen
 
 
+@shown("centers", "patches")
 @dataclass(frozen=True, eq=False)
 class Candidates:
     """The eligible centres of a window and their patches, row by row."""

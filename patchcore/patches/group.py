@@ -5,6 +5,7 @@ from functools import reduce
 
 import numpy as np
 
+from patchcore.display import shown
 from patchcore.errors import InputError
 from patchcore.image import Scale
 from patchcore.patches.candidates import Candidates
@@ -21,6 +22,7 @@ FIRST_SEARCHED = 3
 CHUNK = 2**16
 
 
+@shown("centers", "patches", "distances")
 @dataclass(frozen=True, eq=False)
 class Group:
     """The reference first, then its neighbours from the closest to the last."""

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import distance_transform_edt
 
 from patchcore.box import Box
+from patchcore.display import shown
 from patchcore.errors import InputError, require_whole
 from patchcore.image import COLOUR_BANDS, Scale, as_image
 from patchcore.numerics.bands import opponent_basis, principal_spectra
@@ -16,6 +17,7 @@ from patchcore.numerics.bands import opponent_basis, principal_spectra
 SPECTRA_FITTED = 20_000
 
 
+@shown()
 @dataclass(frozen=True, eq=False)
 class Specimen:
     """An image prepared by `Specimen.of`. With it, exploring a point costs the same in an image of any size.

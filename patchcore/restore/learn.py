@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
+from patchcore.display import shown
 from patchcore.errors import InputError, require_choice, require_whole
 from patchcore.image import PATCH, as_image
 from patchcore.noise.level import GRAIN
@@ -33,6 +34,7 @@ MAP_ATOMS = 8
 SEARCH_COST = 128
 
 
+@shown()
 @dataclass(frozen=True, eq=False)
 class Decomposition:
     """A patch as a sum of atoms, in the image's units. Pictures are (size, size, bands)."""

@@ -5,9 +5,12 @@ from typing import Literal
 
 import numpy as np
 
+from patchcore.display import shown
+
 Effort = Literal["fast", "normal", "best"]
 
 
+@shown("atoms", "patch_shape")
 @dataclass(frozen=True, eq=False)
 class Dictionary:
     """Atoms learned from an image, the most used first."""
@@ -26,6 +29,7 @@ class Dictionary:
     """The number of atoms in use at each sweep or iteration."""
 
 
+@shown()
 @dataclass(frozen=True, eq=False)
 class Restoration:
     """A restored image, as floats in its input's shape and units."""

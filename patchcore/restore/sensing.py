@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from patchcore.display import shown
 from patchcore.errors import InputError, require_whole
 from patchcore.image import PATCH, as_image
 from patchcore.numerics.tiles import Tile, Window, tiles
@@ -15,6 +16,7 @@ BLOCK_VALUES = PATCH * PATCH
 RUN = 16
 
 
+@shown("values", "shape")
 @dataclass(frozen=True, eq=False)
 class Measurements:
     """What a compressive camera records. The projections are not stored but drawn again from the seed."""

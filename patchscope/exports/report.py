@@ -29,12 +29,22 @@ th, td { text-align: left; padding: .2rem 1.5rem .2rem 0; border-bottom: 1px sol
 pre { background: #f6f8fa; padding: 1rem; white-space: pre-wrap; break-inside: avoid }
 @media print { body { margin: 0; font-size: 10pt } }
 """
+FRAGMENT_STYLE = """
+h2 { font-size: 1.15rem; margin-top: 1rem } .answer { font-size: 1rem; margin-top: .3rem } small { color: inherit }
+figure:only-of-type { width: min(100%, 34rem) }
+"""
 
 
 def of_sections(source: Source, sections: Iterable[Section], code: str, part: str = "") -> str:
     """`part` says what of the image they are about, if not all of it."""
     body = (_section(one.heading, one.answer, one.figures) for one in sections)
     return _document(source, *body, "<h2>The Python that reproduces this</h2>", _code(code), part=part)
+
+
+def fragment(sections: Iterable[Section]) -> str:
+    """For a notebook: the style is nested, so that it reaches nothing else on the page."""
+    body = "".join(f"<div>{_section(one.heading, one.answer, one.figures)}</div>" for one in sections)
+    return f'<style>.patchscope {{ {STYLE} {FRAGMENT_STYLE} }}</style><div class="patchscope">{body}</div>'
 
 
 def of_exploration(source: Source, e: Exploration, bands: tuple[int, ...] | None, note: str) -> str:
@@ -45,7 +55,7 @@ def of_exploration(source: Source, e: Exploration, bands: tuple[int, ...] | None
         source,
         f"<p>{escape(group.headline(e))} {escape(note)}</p>",
         *(_section(question, answer, figures.figures(e)) for (question, answer), figures in sections),
-        _table(normality.table(e, normality.first_components(e))),
+        _table(normality.table(e.normality, normality.first_components(e.normality))),
         f"<h2>Settings</h2>{_table(settings)}",
         _code(python.for_exploration(source, e, bands)),
     )

@@ -40,7 +40,7 @@ def group_csv(e: Exploration) -> str:
 def components_csv(e: Exploration) -> str:
     """One row a principal component."""
     variances = e.pca.variances
-    tests = asdict(e.normality) if len(e.normality.p_values) else {}
+    tests = _tests(e) if len(e.normality.p_values) else {}
     return _csv(
         {"component": np.arange(len(variances)) + 1, "variance": variances, "cumulative": e.pca.cumulative} | tests
     )
@@ -88,7 +88,7 @@ def summary(e: Exploration) -> dict[str, Any]:
         },
         "pca": {"dimension": e.pca.dimension, "std": e.pca.std, "variances": e.pca.variances.tolist()},
         "mixture": {"weights": e.mixture.weights.tolist(), "labels": e.mixture.labels.tolist()},
-        "normality": {name: values.tolist() for name, values in asdict(e.normality).items()},
+        "normality": {name: values.tolist() for name, values in _tests(e).items()},
         "verdict": {
             "suggested_neighbors": verdict.suggested_neighbors,
             "period": verdict.period,
@@ -99,6 +99,10 @@ def summary(e: Exploration) -> dict[str, Any]:
             "sentences": verdict.sentences,
         },
     }
+
+
+def _tests(e: Exploration) -> dict[str, np.ndarray]:
+    return {name: getattr(e.normality, name) for name in ("statistics", "p_values", "chi2_statistics", "chi2_p_values")}
 
 
 def _csv(columns: dict[str, np.ndarray]) -> str:

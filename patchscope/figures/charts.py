@@ -52,7 +52,11 @@ def line(x: alt.X, y: alt.Y | str, *more: alt.Color, height: int = 260, **style:
 def rule(table: str, x: alt.X, colour: str, offset: int = 10) -> Any:
     """A vertical line at the one row of `table`, with that row's "label" beside it."""
     at = alt.Chart(alt.NamedData(table)).encode(x)
-    label = at.mark_text(color=colour, align="left", fontSize=13, y=offset, dx=5).encode(text="label:N")
+    # Near the right end the label stands on the left, so that it takes no room from the plot.
+    field = x["shorthand"].removesuffix(":Q")
+    far = f"scale('x', datum['{field}']) > 0.6 * width"
+    align, dx = alt.expr(f"{far} ? 'right' : 'left'"), alt.expr(f"{far} ? -5 : 5")
+    label = at.mark_text(color=colour, align=align, fontSize=13, y=offset, dx=dx).encode(text="label:N")
     return at.mark_rule(color=colour, strokeDash=[5, 3], strokeWidth=2) + label
 
 

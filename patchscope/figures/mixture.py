@@ -6,6 +6,7 @@ import altair as alt
 import numpy as np
 
 from patchcore import Exploration
+from patchcore.models.mixture import Mixture
 from patchcore.models.pca import PCA
 from patchcore.models.selection import Selection
 from patchscope.figures import pca as pca_figures
@@ -30,9 +31,13 @@ class Gaussian:
 def gaussians(e: Exploration) -> list[Gaussian]:
     """The single Gaussian, then the components."""
     single = Gaussian("Single Gaussian", GRAY, 1.0, e.pca, e.single_gaussian.most_probable(0, 10))
-    return [single] + [
-        Gaussian(f"Gaussian {k + 1}", PALETTE[k], e.mixture.weights[k], component, e.mixture.most_probable(k, 10))
-        for k, component in enumerate(e.mixture.components)
+    return [single, *components(e.mixture)]
+
+
+def components(mixture: Mixture) -> list[Gaussian]:
+    return [
+        Gaussian(f"Gaussian {k + 1}", PALETTE[k], mixture.weights[k], component, mixture.most_probable(k, 10))
+        for k, component in enumerate(mixture.components)
     ]
 
 

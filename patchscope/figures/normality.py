@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 
 from patchcore import Exploration
-from patchcore.models.normality import gaussian_density, normal_quantiles, standardized
+from patchcore.models.normality import Normality, gaussian_density, normal_quantiles
 from patchcore.models.surrogates import TESTED_COMPONENTS, SurrogateTest
 from patchscope.figures.charts import ROWS, rule, selectable, template
 from patchscope.figures.figure import BLUE, GRAY, RED, Chart, Figure, Plate, Spec
@@ -18,17 +18,17 @@ SCORE, DEPARTURE = "Score (σ)", "Departure from normality (mean A²)"
 COLUMNS = 3
 
 
-def first_components(e: Exploration) -> list[int]:
-    return list(range(1, min(TESTED_COMPONENTS, len(e.normality.p_values)) + 1))
+def first_components(normality: Normality) -> list[int]:
+    return list(range(1, min(TESTED_COMPONENTS, len(normality.p_values)) + 1))
 
 
 def p_text(p: float) -> str:
     return "< 0.0001" if p < 1e-4 else f"{p:.4f}" if p < 0.01 else f"{p:.2f}"
 
 
-def histograms(e: Exploration, components: Sequence[int]) -> Chart:
+def histograms(normality: Normality, components: Sequence[int]) -> Chart:
     parts = []
-    for component, scores in zip(components, _scores(e, components), strict=True):
+    for component, scores in zip(components, normality.ordered[np.subtract(components, 1)], strict=True):
         edges = np.linspace(-4, 4, min(32, int(np.sqrt(len(scores))) + 10) + 1)
         bars = {
             SCORE: edges[:-1],
@@ -36,7 +36,10 @@ def histograms(e: Exploration, components: Sequence[int]) -> Chart:
             "Density": np.histogram(scores, edges)[0] / len(scores) / np.diff(edges),
         }
         x = np.linspace(edges[0], edges[-1], 25)
-        parts += [bars | _panel(e, component), {SCORE: x, "fit": gaussian_density(x, 1)} | _panel(e, component)]
+        parts += [
+            bars | _panel(normality, component),
+            {SCORE: x, "fit": gaussian_density(x, 1)} | _panel(normality, component),
+        ]
     caption = "With the fitted Gaussian. The paper's p-values are descriptive only: these patches are not independent."
     return Chart("Histograms", _histograms(min(len(components), COLUMNS), rows=parts), caption)
 
@@ -49,13 +52,13 @@ def _histograms(columns: int) -> alt.TopLevelMixin:
     )
 
 
-def quantile_plots(e: Exploration, components: Sequence[int]) -> Chart:
-    expected = normal_quantiles(len(e.group))
+def quantile_plots(normality: Normality, components: Sequence[int]) -> Chart:
+    expected = normal_quantiles(normality.ordered.shape[1])
     # Evenly along the axis: every point in the tails, where they tell most, and fewer where they overlap.
     kept = np.unique(expected.searchsorted(np.linspace(expected[0], expected[-1], 80)))
     parts = [
-        {"Gaussian (σ)": expected[kept], "Observed (σ)": scores[kept]} | _panel(e, component)
-        for component, scores in zip(components, _scores(e, components), strict=True)
+        {"Gaussian (σ)": expected[kept], "Observed (σ)": scores[kept]} | _panel(normality, component)
+        for component, scores in zip(components, normality.ordered[np.subtract(components, 1)], strict=True)
     ]
     return Chart(
         "Q-Q plots", _quantile_plots(min(len(components), COLUMNS), rows=parts), "A Gaussian follows the line."
@@ -87,8 +90,8 @@ def _stacked(name: str) -> alt.TopLevelMixin:
     return selectable(cells.encode(_x(name), alt.Y("Patches:Q", title="Patches"), x2="end", y2="base"), "x")
 
 
-def table(e: Exploration, components: Sequence[int]) -> dict[str, list[str]]:
-    normality, indices = e.normality, [component - 1 for component in components]
+def table(normality: Normality, components: Sequence[int]) -> dict[str, list[str]]:
+    indices = [component - 1 for component in components]
     return {
         "Component": [str(component) for component in components],
         "Anderson-Darling A²": [f"{value:.2f}" for value in normality.statistics[indices]],
@@ -121,17 +124,16 @@ def beside_surrogate(e: Exploration, test: SurrogateTest) -> list[Plate]:
 
 
 def figures(e: Exploration) -> list[Figure]:
-    test, components = e.verdict.simulation(), first_components(e)
+    test, components = e.verdict.simulation(), first_components(e.normality)
     calibrated: list[Figure] = [] if test is None else [against_surrogates(test), *beside_surrogate(e, test)]
-    return [*calibrated, *([histograms(e, components), quantile_plots(e, components)] if components else [])]
+    return [
+        *calibrated,
+        *([histograms(e.normality, components), quantile_plots(e.normality, components)] if components else []),
+    ]
 
 
-def _scores(e: Exploration, components: Sequence[int]) -> np.ndarray:
-    return standardized(e.scores[:, [component - 1 for component in components]])
-
-
-def _panel(e: Exploration, component: int) -> Spec:
-    p = p_text(e.normality.p_values[component - 1])
+def _panel(normality: Normality, component: int) -> Spec:
+    p = p_text(normality.p_values[component - 1])
     return {"component": component, "panel": f"Component {component}, p {p if p[0] == '<' else '= ' + p}"}
 
 

@@ -34,7 +34,7 @@ def test_the_seed_is_drawn_over_its_neighbours():
 
 def test_one_component_is_drawn_as_wide_as_three():
     e = explore(CAMERA, (290, 390))
-    specs = [normality.histograms(e, components).spec for components in ([1], [1, 2], [1, 2, 3, 4])]
+    specs = [normality.histograms(e.normality, components).spec for components in ([1], [1, 2], [1, 2, 3, 4])]
     assert len({spec["columns"] * (spec["spec"]["width"] + spec["spacing"]) for spec in specs}) == 1
 
 
