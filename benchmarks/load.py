@@ -20,7 +20,6 @@ from benchmarks.harness import print_table
 from benchmarks.photos import save_photo
 from patchcore.box import Box
 from patchscope import read_image
-from patchscope.figures.group import headline
 
 MEGAPIXELS = np.geomspace(0.3, 12, 10)
 SECONDS = 300
@@ -45,7 +44,7 @@ class Guest:
         """The page must show what this visitor's own image gives at this visitor's own point."""
         self.tab.settle()
         at = [int(self.tab.sidebar.get_by_label(axis, exact=True).input_value()) for axis in "xy"]
-        own = headline(patchcore.explore(self.specimen, at, centers="all"))
+        own = patchcore.explore(self.specimen, at, centers="all").headline
         expect(self.tab.headline).to_have_text(own, timeout=PATIENCE)
 
     def start_job(self, noise: int) -> None:

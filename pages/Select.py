@@ -37,7 +37,7 @@ def page() -> None:
     link.publish()
     view, e = explorer.analysis(move)
     window, nearest = group.window(e.group), group.nearest(e.group, 23, 8)
-    view.heading(e, group.headline(e), lambda e: [window, nearest])
+    view.heading(e, e.headline, lambda e: [window, nearest])
 
     with st.container(horizontal=True, vertical_alignment="center", key="examples"):
         st.markdown("Click the image, or try:", width="content")

@@ -21,6 +21,8 @@ from patchcore.patches.gradients import directions as unit_vectors
 from patchcore.patches.group import Group, find_group
 from patchcore.patches.specimen import Specimen
 
+KINDS = {"canny": "edge patch", "harris": "corner patch", "all": "patch"}
+
 
 @shown("at", "group")
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,8 @@ class Exploration:
         The options in force.
     group : Group
         The n similar patches, the seed first: `.centers` (n, 2) as x, y, `.patches` (n, d) and `.distances` (n,).
+    headline : str
+        The group in a sentence, which also says if the seed lies far from the point.
     coherence : Coherence
         Each member's own nearest patches (`.lists`), and where they lie (`.positions`, `.normalized_positions`).
     pca : PCA
@@ -62,9 +66,24 @@ class Exploration:
         return cls(specimen, at, options, find_group(candidates, at, options.neighbors, options.mirror))
 
     @property
-    def snap_distance(self) -> float:
-        """How many pixels the seed lies from the point that was asked for."""
-        return float(np.hypot(*(self.group.centers[0] - self.at)))
+    def headline(self) -> str:
+        group, options = self.group, self.options
+        (x, y), neighbors, kind = group.centers[0], len(group) - 1, KINDS[options.centers]
+        seed, spans = (
+            f"The seed at ({x:g}, {y:g})",
+            f"span about {self.pca.dimension} of their {self.pca.mean.size} dimensions",
+        )
+        spans = spans if self.pca.dimension else "are all identical"
+        if group.candidates.given:
+            left_out = f" Another {options.neighbors - neighbors} are cut off by the border or by missing pixels."
+            return f"The patches at these {len(group):,} places {spans}." + left_out * (neighbors < options.neighbors)
+        if (away := np.hypot(x - self.at[0], y - self.at[1])) > options.patch_size * options.scale:
+            seed = f"The nearest {kind} is {away:.0f} pixels from the click. {seed}"
+        if neighbors < options.neighbors:
+            return (
+                f"{seed} has only {neighbors} other {kind}es in its window, not {options.neighbors}, so all are used."
+            )
+        return f"{seed} and the closest {neighbors} of {len(group.ranking) - 1:,} other {kind}es {spans}."
 
     @lazy
     def coherence(self) -> Coherence:

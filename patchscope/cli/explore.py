@@ -7,8 +7,7 @@ from typing import Any
 
 from patchcore import Specimen, explore
 from patchscope.cli.console import add_file_options, progress_bar, require_free, whole_numbers, write_report
-from patchscope.exports import report, tables
-from patchscope.figures.group import headline
+from patchscope.exports import tables
 from patchscope.files import read_image
 from patchscope.settings import DEFAULTS, SETTINGS
 from patchscope.source import Source, channels_note
@@ -50,10 +49,12 @@ def run(chosen: Namespace) -> int:
         e.verdict.simulation(progress)
     note = channels_note(specimen, chosen.bands)
     if chosen.report:
+        from patchscope.exports import report  # the charts take half a second to import
+
         write_report(chosen.report, report.of_exploration(source, e, chosen.bands, note), chosen.force)
     if chosen.json:
         print(json.dumps(tables.summary(e)))
     else:
         answers = dict.fromkeys([*e.verdict.sentences.values(), e.verdict.scale_advice])
-        print(f"{source.summary}. {note}".strip(), headline(e), *filter(None, answers), sep="\n")
+        print(f"{source.summary}. {note}".strip(), e.headline, *filter(None, answers), sep="\n")
     return 0

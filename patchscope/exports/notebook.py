@@ -32,7 +32,7 @@ def sections(result: object) -> list[Section]:
 
 @sections.register
 def _(e: Exploration) -> list[Section]:
-    answer = f"{group.headline(e)} {e.verdict.scale_advice}"
+    answer = f"{e.headline} {e.verdict.scale_advice}"
     return [Section("", answer, [group.window(e.group), group.all_patches(e.group)]), *sections(e.verdict)]
 
 

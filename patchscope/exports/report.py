@@ -53,7 +53,7 @@ def of_exploration(source: Source, e: Exploration, bands: tuple[int, ...] | None
     settings["Value"] = [str(getattr(e.options, name)) for name in SETTINGS]
     return _document(
         source,
-        f"<p>{escape(group.headline(e))} {escape(note)}</p>",
+        f"<p>{escape(e.headline)} {escape(note)}</p>",
         *(_section(question, answer, figures.figures(e)) for (question, answer), figures in sections),
         _table(normality.table(e.normality, normality.first_components(e.normality))),
         f"<h2>Settings</h2>{_table(settings)}",

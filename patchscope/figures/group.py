@@ -12,23 +12,6 @@ from patchscope.figures.figure import BLUE, GRAY, GREEN, RED, Chart, Figure, Pla
 from patchscope.figures.raster import Canvas, enlarged, fitted, heat, mosaic, rgb
 from patchscope.figures.views import MISSING
 
-KINDS = {"canny": "edge patch", "harris": "corner patch", "all": "patch"}
-
-
-def headline(e: Exploration) -> str:
-    group = e.group
-    (x, y), neighbors, kind = group.centers[0], len(group) - 1, KINDS[e.options.centers]
-    seed, spans = f"The seed at ({x:g}, {y:g})", f"span about {e.pca.dimension} of their {e.pca.mean.size} dimensions"
-    spans = spans if e.pca.dimension else "are all identical"
-    if group.candidates.given:
-        left_out = f" Another {e.options.neighbors - neighbors} are cut off by the border or by missing pixels."
-        return f"The patches at these {len(group):,} places {spans}." + left_out * (neighbors < e.options.neighbors)
-    if e.snap_distance > e.options.patch_size * e.options.scale:
-        seed = f"The nearest {kind} is {e.snap_distance:.0f} pixels from the click. {seed}"
-    if neighbors < e.options.neighbors:
-        return f"{seed} has only {neighbors} other {kind}es in its window, not {e.options.neighbors}, so all are used."
-    return f"{seed} and the closest {neighbors} of {len(group.ranking) - 1:,} other {kind}es {spans}."
-
 
 def window_colours(group: Group) -> np.ndarray:
     area = group.candidates.area

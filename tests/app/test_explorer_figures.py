@@ -12,8 +12,8 @@ CAMERA = data.camera()
 
 def test_a_far_seed_is_announced_and_its_few_patches_are_not_in_the_atlas():
     e = explore(CAMERA, (376, 72))
-    assert group.headline(e).startswith("The nearest edge patch is 66 pixels from the click.")
-    assert "nearest" not in group.headline(explore(CAMERA, (290, 390)))
+    assert e.headline.startswith("The nearest edge patch is 66 pixels from the click.")
+    assert "nearest" not in explore(CAMERA, (290, 390)).headline
     atlas = map_dimensions(CAMERA[:160, 256:448])
     assert (len(e.group), atlas.place((376 - 256, 72))) == (5, (376 - 256, 72))
     assert np.isnan(atlas.dimensions[atlas.cell((376 - 256, 72))])
@@ -41,6 +41,6 @@ def test_one_component_is_drawn_as_wide_as_three():
 def test_places_all_over_a_large_image_have_figures_of_the_usual_size():
     places = np.random.default_rng(0).uniform(0, 1500, (40, 2))
     e = explore_places(np.tile(CAMERA, (3, 3)), [(700, 700), *places, (0, 0)], 9)
-    assert group.headline(e).endswith(f"Another {42 - len(e.group)} are cut off by the border or by missing pixels.")
+    assert e.headline.endswith(f"Another {42 - len(e.group)} are cut off by the border or by missing pixels.")
     plates = [one for page in (group, pca, mixture, normality) for one in page.figures(e) if hasattr(one, "pixels")]
     assert max(max(plate.pixels.shape) for plate in plates) < 1200
