@@ -7,10 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from patchcore.errors import InputError, as_array, as_mask
-from patchcore.image import PATCH
+from patchcore.image import PATCH, as_image
 from patchcore.progress import Callback, Progress
+from patchcore.stack.likeness import is_spectrum
 
 AXES = "TZYXC"
+# In place of a letter: pages that may be frames, slices or the bands of a spectrum.
+UNKNOWN = "?"
 # Patches span time rather than depth only where there are fewer slices than this, and more frames.
 FEW_SLICES = 4
 # An array whose first axis is this many times shorter than both others holds planes, not rows.
@@ -31,6 +34,7 @@ class Layout:
             _require_image(shape)
             return cls("YXC"[: len(shape)], shape)
         letters = axes.upper() if isinstance(axes, str) else ""
+        letters = letters.replace(UNKNOWN, "Z" if "T" in letters else "T")
         if len(set(letters)) < len(letters) or not {"Y", "X"} <= set(letters) <= set(AXES):
             raise InputError(
                 f'axes cannot be {axes!r}. Give Y, X and any of T, Z and C, each once and in the array\'s order: "TYX".'
@@ -99,9 +103,15 @@ class Layout:
 def as_tall(
     image: ArrayLike, observed: ArrayLike | None, axes: str | None
 ) -> tuple[Layout, np.ndarray, np.ndarray | None]:
-    """The layout of an image or a stack, with its values and its mask as those of a tall image."""
+    """The layout of an image or a stack, with its values and its mask as those of a tall image.
+
+    Pages of unknown meaning are frames, unless they are the only third axis and behave as a spectrum does.
+    """
     values = np.asanyarray(image) if np.ma.isMaskedArray(image) else as_array("image", image)
     layout = Layout.of(values.shape, axes)
+    if axes is not None and UNKNOWN in axes and values.ndim == 3:
+        cube = Layout.of(values.shape, axes.replace(UNKNOWN, "C"))
+        layout = cube if is_spectrum(*as_image(cube.to_tall(values), cube.tall_mask(observed))) else layout
     return layout, layout.to_tall(values), layout.tall_mask(observed)
 
 

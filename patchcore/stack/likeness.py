@@ -1,0 +1,81 @@
+"""How a stack changes from plane to plane."""
+
+import numpy as np
+from scipy.ndimage import uniform_filter
+
+from patchcore.image import PATCH
+
+# Fewer pages than this gain little from being taken as a spectrum, and more than this are sampled.
+LEAST_PAGES, MOST_PAGES = 8, 64
+# Of the detail beyond the first principal component, the share beyond the third. It is 0.02 to 0.14 in real
+# spectral cubes, and 0.3 to 0.7 where things move by half a pixel from page to page.
+SPECTRAL_TAIL = 0.2
+# So many pairs of adjacent planes show how fast a stack changes.
+PAIRS = 8
+# Detail this far above the noise, as the logarithm of the ratio of their energies, has half of its say.
+FAINT = 0.2
+
+
+def is_spectrum(pages: np.ndarray, observed: np.ndarray | None) -> bool:
+    """Whether the detail of (H, W, n) pages stays in place, so that a few maps hold it all."""
+    if pages.shape[2] < LEAST_PAGES:
+        return False
+    chosen = np.unique(np.linspace(0, pages.shape[2] - 1, MOST_PAGES).round().astype(int))
+    values = pages[..., chosen].astype(float)
+    if observed is not None:
+        known = observed[..., chosen]
+        values = np.where(known, values - values[known].mean() if known.any() else 0, 0)
+        values += ~known * values.sum(axis=2, keepdims=True) / known.sum(axis=2, keepdims=True).clip(1)
+    values /= np.abs(values).max() or 1
+    # Coarser scales show what moves under heavy noise.
+    for _ in range(3):
+        if min(values.shape[:2]) < PATCH:
+            break
+        (first, second), (third, fourth) = _quarters(values).transpose(1, 3, 0, 2, 4)
+        strengths = _shared_detail(first + fourth, second + third)
+        if strengths[3:].sum() > SPECTRAL_TAIL * strengths[1:].sum():
+            return False
+        values = first + second + third + fourth
+    return True
+
+
+def _shared_detail(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The strengths of the principal components that two images with independent noise have in common."""
+    one, other = (
+        (image - uniform_filter(image, 5, axes=(0, 1))).reshape(-1, image.shape[2]) for image in (first, second)
+    )
+    cross = one.T @ other
+    strengths = np.linalg.eigvalsh(cross + cross.T)[::-1]
+    # Noise and rounding give as large positive values as negative ones.
+    return (strengths - 1.3 * max(-strengths[-1], 1e-6 * strengths[0])).clip(0)
+
+
+def change_between_planes(values: np.ndarray, planes: tuple[int, int], sigma: float) -> float:
+    """About 0 if the detail of a tall image is the same in adjacent planes, and near 1 if it is unrelated.
+
+    Each block compares its energy with that of its change. Logarithms keep a few bright blocks from deciding.
+    `sigma` is the noise's level at about a quarter of a cycle per pixel.
+    """
+    stack = values.reshape(*planes, -1, *values.shape[1:])
+    chosen = np.unique(np.linspace(0, planes[0] * (planes[1] - 1) - 1, PAIRS).round().astype(int))
+    pairs = (stack[line, first : first + 2] for line, first in zip(*np.divmod(chosen, planes[1] - 1), strict=True))
+    energy, change = np.mean([_log_energies(pair / sigma) for pair in pairs], axis=0)
+    return float(max(change, 0) / (max(energy, 0) + FAINT))
+
+
+def _log_energies(pair: np.ndarray) -> tuple[float, float]:
+    """Over the blocks of two (H, W, C) planes, with noise of level 1: of their detail, and of its change."""
+    side, (_, height, width, _) = PATCH // 2, pair.shape
+    binned = np.array([_quarters(plane).sum(axis=(1, 3)) / 2 for plane in pair])
+    blocks = binned[:, : height // PATCH * side, : width // PATCH * side]
+    blocks = blocks.reshape(2, height // PATCH, side, width // PATCH, side, -1)
+    energy = blocks.var(axis=(2, 4), ddof=1).mean(axis=(0, -1))
+    change = (blocks[0] - blocks[1]).var(axis=(1, 3), ddof=1).mean(axis=-1) / 2
+    # A block far below the noise is a border or saturated.
+    return float(np.log(energy.clip(0.5)).mean()), float(np.log(change.clip(0.5)).mean())
+
+
+def _quarters(image: np.ndarray) -> np.ndarray:
+    """(H, W, C) -> (H / 2, 2, W / 2, 2, C), without an odd last row or column."""
+    height, width = (length // 2 for length in image.shape[:2])
+    return image[: 2 * height, : 2 * width].reshape(height, 2, width, 2, -1)
