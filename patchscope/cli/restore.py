@@ -23,7 +23,7 @@ from patchscope.files import (
     writable_formats,
     write_atomically,
 )
-from patchscope.files.writing import SUFFIXES
+from patchscope.files.saving import SUFFIXES
 from patchscope.recipes import AtomSource, Attachment, Damage, Recipe, Task, Trial, describe, run_recipe, usual_share
 from patchscope.source import Source
 

@@ -1,6 +1,7 @@
 """A picture of a mask, however it was drawn and saved, as booleans."""
 
 from collections.abc import Sequence
+from math import prod
 
 import numpy as np
 
@@ -42,6 +43,32 @@ def as_mask(picture: Picture, shape: Sequence[int]) -> np.ndarray:
     >>> as_mask(drawing, (1, 2, 3)).tolist()
     [[False, True]]
     """
+    if picture.is_stack or len(shape) > 3:
+        return _as_stack_mask(picture, tuple(shape))
+    return _as_plane_mask(picture, shape)
+
+
+def _as_stack_mask(picture: Picture, shape: tuple[int, ...]) -> np.ndarray:
+    """One plane holds for every plane. A stack holds plane by plane, and for all of a plane's channels."""
+    if not picture.is_stack:
+        light = _as_plane_mask(picture, (*shape[:2], shape[-1]))
+        return (
+            light if light.ndim == 2 else np.broadcast_to(np.expand_dims(light, tuple(range(2, len(shape) - 1))), shape)
+        )
+    height, width, *rest = picture.pixels.shape
+    flat = (height, width, -1)
+    observed = None if picture.observed is None else picture.observed.reshape(flat)
+    planes = Picture(picture.pixels.reshape(flat), observed, picture.name, False, picture.peak)
+    fits = shape[2 : 2 + len(rest)] == tuple(rest)
+    light = _as_plane_mask(planes, (*shape[:2], prod(rest if fits else shape[2:])))
+    if light.ndim == 2:
+        return light
+    if not fits:
+        raise InputError(f"The mask has the shape {picture.pixels.shape}. Give one plane, or the image's, {shape}.")
+    return np.broadcast_to(light.reshape(height, width, *rest, *[1] * (len(shape) - 2 - len(rest))), shape)
+
+
+def _as_plane_mask(picture: Picture, shape: Sequence[int]) -> np.ndarray:
     values = np.atleast_3d(picture.pixels)
     if values.shape[:2] != tuple(shape[:2]):
         raise InputError(

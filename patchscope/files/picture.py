@@ -1,21 +1,16 @@
-"""What every format is read into, and the steps that the formats share on the way."""
+"""An image, a cube or a stack with named axes, as every format is read into."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
+from patchcore.box import Box
 from patchcore.errors import InputError
+from patchscope.files.metadata import BandPositions, Metadata, PixelSize
 
-# EXIF and TIFF orientation -> (swap rows and columns, then the steps along rows and along columns).
-UPRIGHT = {
-    2: (False, 1, -1),
-    3: (False, -1, -1),
-    4: (False, -1, 1),
-    5: (True, 1, 1),
-    6: (True, 1, -1),
-    7: (True, -1, -1),
-    8: (True, -1, 1),
-}
+# Rows and columns always come first, so that `pixels.shape[:2]` is the size of a plane.
+ORDER = "YXTZC"
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,16 +19,29 @@ class Picture:
 
     Attributes
     ----------
-    pixels : ndarray, (H, W) or (H, W, C)
-        Upright, in the file's type and units, in native byte order, read-only.
+    pixels : ndarray
+        (H, W), (H, W, C), or a stack such as (H, W, T, Z, C): upright, in the file's type and units, in native byte
+        order, read-only.
     observed : ndarray of bool or None
-        False where a value is transparent, not finite or no-data; the pixels' shape. None if complete.
+        False where a value is transparent, not finite, no-data or in a bad band; the pixels' shape. None if complete.
     name : str
         The file's name, without folders.
     colour : bool
-        Whether the bands are red, green and blue, as opposed to a stack or a cube.
+        Whether the channels are red, green and blue.
     peak : float or None
         The largest value that the file's type or header allows. None for floats.
+    axes : str
+        A letter for each axis of `pixels`: "YX", then any of T (time), Z (depth) and C (channels), in that order.
+    metadata : Metadata
+        The calibration, and all else that a saved result keeps.
+    alpha : ndarray or None
+        The file's opacity, with `peak` or 1 as opaque; the pixels' shape without C.
+
+    Examples
+    --------
+    >>> movie = Picture(np.zeros((48, 64, 10)), None, "movie", colour=False, peak=None, axes="YXT")
+    >>> movie.sizes, movie.plane(t=3).axes, movie.with_axes("Z").axes
+    ({'Y': 48, 'X': 64, 'T': 10}, 'YX', 'YXZ')
     """
 
     pixels: np.ndarray
@@ -41,70 +49,103 @@ class Picture:
     name: str
     colour: bool
     peak: float | None
+    axes: str = ""
+    metadata: Metadata = field(default_factory=Metadata, repr=False)
+    alpha: np.ndarray | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "axes", self.axes or "YXC"[: self.pixels.ndim])
+        if len(self.axes) != self.pixels.ndim:
+            raise InputError(f'The axes "{self.axes}" do not fit the shape {self.pixels.shape}. Name each axis.')
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The length of each axis, by letter."""
+        return dict(zip(self.axes, self.pixels.shape, strict=True))
+
+    @property
+    def is_stack(self) -> bool:
+        return "T" in self.axes or "Z" in self.axes
+
+    @property
+    def axes_guessed(self) -> bool:
+        """Whether the file does not say what its pages are. `with_axes` corrects the guess."""
+        return self.metadata.axes_guessed
+
+    @property
+    def pixel_size(self) -> PixelSize | None:
+        """A pixel's width `.x` and height `.y`, in `.unit`. None if the file is not calibrated."""
+        return self.metadata.pixel_size and self.metadata.pixel_size.readable()
+
+    @property
+    def band_positions(self) -> BandPositions | None:
+        """The bands' wavelengths or energies: `.values`, `.unit`, and `.title` for a chart's axis."""
+        return self.metadata.band_positions
+
+    @property
+    def channel_names(self) -> tuple[str, ...]:
+        return self.metadata.channel_names
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Sentences for the user on what was guessed or left out in reading."""
+        if not (self.axes_guessed and self.is_stack):
+            return self.metadata.notes
+        words = {"T": "frames", "Z": "slices", "C": "channels"}
+        taken = " of ".join(f"{size:,} {words[axis]}" for axis, size in self.sizes.items() if axis in words)
+        return (*self.metadata.notes, f"The file does not say what its pages are. They are taken as {taken}.")
+
+    def plane(self, t: int = 0, z: int = 0) -> "Picture":
+        """One frame and slice, with all its channels. A picture that is no stack is its own plane."""
+        if not self.is_stack:
+            return self
+        at = {"T": t, "Z": z}
+        for axis, size in self.sizes.items():
+            if not 0 <= at.get(axis, 0) < size:
+                raise InputError(f"The stack has no {axis} = {at[axis]}. Choose one from 0 to {size - 1}.")
+        axes = "YXC" if "C" in self.axes else "YX"
+        metadata = replace(self.metadata.fitted({axis: self.sizes[axis] for axis in axes}), axes_guessed=False)
+        return self._part(tuple(at.get(axis, slice(None)) for axis in self.axes.rstrip("C")), axes, metadata)
+
+    def cropped(self, box: Box) -> "Picture":
+        """A rectangle of every plane. The georeferencing of a saved result moves with it."""
+        x, y = self.metadata.origin
+        return self._part(box.slices, self.axes, replace(self.metadata, origin=(x + box.left, y + box.top)))
+
+    def with_axes(self, axes: str) -> "Picture":
+        """The same values, with the axes after the rows and columns named anew: "T", or "YXZC"."""
+        new = "YX" + renamed(self.axes[2:], axes, self.pixels.shape[2:])
+        moves = np.argsort([ORDER.index(letter) for letter in new])
+        keeps_channels = new.find("C") == self.axes.find("C")
+        if not keeps_channels and self.alpha is not None:
+            raise InputError("The image has transparency, so its channels stay channels. Name the other axes only.")
+        letters = dict(zip(self.axes, new, strict=True))
+        order = "".join(letters.get(letter, letters.get("C", "").replace("C", "S")) for letter in self.metadata.order)
+        metadata = replace(self.metadata, order=order, axes_guessed=False)
+        return replace(
+            self,
+            pixels=self.pixels.transpose(moves),
+            observed=None if self.observed is None else self.observed.transpose(moves),
+            alpha=None if self.alpha is None else self.alpha.transpose(moves[: self.alpha.ndim]),
+            colour=self.colour and keeps_channels,
+            axes="".join(new[axis] for axis in moves),
+            metadata=metadata.fitted(dict(zip(new, self.pixels.shape, strict=True))),
+        )
+
+    def _part(self, key: tuple[Any, ...], axes: str, metadata: Metadata) -> "Picture":
+        observed = None if self.observed is None or self.observed[key].all() else self.observed[key]
+        alpha = None if self.alpha is None else self.alpha[key]
+        return replace(self, pixels=self.pixels[key], observed=observed, axes=axes, metadata=metadata, alpha=alpha)
 
 
-@dataclass(frozen=True, eq=False)
-class Decoded:
-    """What a format's library reports: pixels as stored, (H, W) or (H, W, C), and how to take them."""
-
-    pixels: np.ndarray
-    colour: bool = False
-    observed: np.ndarray | None = None  # (H, W) or the pixels' shape
-    peak: int | None = None  # where the header allows less than the type
-    orientation: int = 1
-
-    def as_picture(self, name: str) -> Picture:
-        require_real(self.pixels.dtype)
-        dtype = np.dtype(np.uint8) if self.pixels.dtype == bool else self.pixels.dtype.newbyteorder("=")
-        pixels = self._upright(self.pixels, dtype)
-        return Picture(pixels, self._observed(), name, self.colour, self._peak())
-
-    def _observed(self) -> np.ndarray | None:
-        stored = np.atleast_3d(self.pixels)
-        known = None if self.observed is None else np.atleast_3d(self.observed)
-        if stored.dtype.kind == "f":
-            known = np.isfinite(stored) if known is None else np.isfinite(stored) & known
-        if known is None or known.all():
-            return None
-        if not known.any():
-            raise InputError("Every pixel is missing: transparent, NaN or no-data. Export the image again.")
-        return self._upright(np.broadcast_to(known, stored.shape), np.dtype(bool))
-
-    def _peak(self) -> float | None:
-        dtype = self.pixels.dtype
-        if dtype.kind == "f":
-            return None
-        return float(self.peak or (1 if dtype.kind == "b" else np.iinfo(dtype).max))
-
-    def _upright(self, stored: np.ndarray, dtype: np.dtype) -> np.ndarray:
-        swap, down, across = UPRIGHT.get(self.orientation, (False, 1, 1))
-        turned = np.atleast_3d(stored.swapaxes(0, 1) if swap else stored)[::down, ::across]
-        array = np.ascontiguousarray(turned[..., 0] if turned.shape[2] == 1 else turned, dtype)
-        array.flags.writeable = False
-        return array
-
-
-def require_real(dtype: np.dtype) -> None:
-    if dtype.kind == "c" or dtype.names == ("real", "imag"):
-        raise InputError("The values are complex. Save their magnitude or their real part.")
-    if dtype.kind not in "buif":
-        raise InputError("The array holds objects, text or records. Save a plain array of numbers.")
-
-
-def from_channels(channels: np.ndarray, orientation: int) -> Decoded:
-    """Take gray, gray and alpha, RGB or RGBA. Only a fully transparent pixel is missing."""
-    channels = np.atleast_3d(channels)
-    colour = channels.shape[2] >= 3
-    observed = channels[..., -1] != 0 if channels.shape[2] in (2, 4) else None
-    return Decoded(channels[..., : 3 if colour else 1], colour, observed, orientation=orientation)
-
-
-def from_array(pixels: np.ndarray) -> Decoded:
-    """Take an array that says nothing of its bands: three are colour, and none is alpha."""
-    return Decoded(pixels, colour=pixels.shape[2:] == (3,))
-
-
-def has_data(pixels: np.ndarray, no_data: float) -> np.ndarray:
-    """Where the pixels differ from a header's no-data value, which is compared at their own precision."""
-    with np.errstate(over="ignore"):
-        return pixels != no_data
+def renamed(letters: str, wanted: str, lengths: tuple[int, ...]) -> str:
+    """The user's names for the axes that are no rows or columns, in place of `letters`."""
+    new = wanted.upper().replace("Y", "").replace("X", "")
+    if len(new) == len(letters) == len(set(new) & set("TZC")):
+        return new
+    if not letters:
+        raise InputError(f'The axes "{wanted}" do not fit: it has only rows and columns. Leave the axes out.')
+    raise InputError(
+        f'The axes "{wanted}" do not fit: beside its rows and columns it has {" × ".join(map(str, lengths))} values. '
+        f'Name each such axis T, Z or C, as in "{letters}YX".'
+    )

@@ -11,10 +11,11 @@ from patchcore.errors import InputError
 from patchscope.files.formats import described_by, format_of, npy, reader_of
 from patchscope.files.picture import Picture
 from patchscope.files.protocol import File
+from patchscope.files.stored import StoredImage, explained
 from patchscope.files.variants import choose
 
 
-def read_image(path: str | PathLike[str], *, variable: str | None = None) -> Picture:
+def read_image(path: str | PathLike[str], *, variable: str | None = None, axes: str | None = None) -> Picture:
     """Read an image, a stack or a cube.
 
     Parameters
@@ -24,11 +25,13 @@ def read_image(path: str | PathLike[str], *, variable: str | None = None) -> Pic
     variable : str, optional
         Which image to take from a file that holds several: a MATLAB variable, or one of the `choices` of an
         `AmbiguousFile`.
+    axes : str, optional
+        What the axes are, in the file's order, where it does not say or says wrongly: "TYX", "ZCYX", or just "Z".
 
     Returns
     -------
     Picture
-        The pixels, upright and in the file's type and units, and which of them are missing.
+        The pixels, upright and in the file's type and units, their axes and calibration, and which are missing.
 
     Raises
     ------
@@ -43,20 +46,50 @@ def read_image(path: str | PathLike[str], *, variable: str | None = None) -> Pic
     >>> read_image(files("patchscope.samples") / "camera.png").pixels.shape
     (512, 512)
     """
+    with open_image(path, variable=variable, axes=axes) as stored:
+        return stored.read()
+
+
+@contextmanager
+def open_image(
+    path: str | PathLike[str], *, variable: str | None = None, axes: str | None = None
+) -> Iterator[StoredImage]:
+    """Open an image without decoding it, to read a large stack in pieces.
+
+    Parameters
+    ----------
+    path, variable, axes
+        As for `read_image`.
+
+    Yields
+    ------
+    StoredImage
+        Its `sizes` are known at once, and `read(T=slice(0, 8))` gives that part as a `Picture`. Of TIFF, MRC, HDF5,
+        DM, ENVI and .npy files, only that part is decoded, and the limit on size applies to it alone.
+
+    Examples
+    --------
+    >>> from importlib.resources import files
+    >>> with open_image(files("patchscope.samples") / "indian_pines.npy") as cube:
+    ...     cube.sizes, cube.read(Y=slice(0, 8)).pixels.shape
+    ({'Y': 64, 'X': 64, 'C': 200}, (8, 64, 200))
+    """
     path = Path(path)
-    with _explained(path.name), ExitStack() as resources:
-        return _read(_on_disk(path, resources), variable)
+    with ExitStack() as resources:
+        with explained(path.name):
+            stored = _open(_on_disk(path, resources), variable, axes)
+        yield stored
 
 
-def read_upload(files: Mapping[str, bytes], *, variable: str | None = None) -> Picture:
+def read_upload(files: Mapping[str, bytes], *, variable: str | None = None, axes: str | None = None) -> Picture:
     """Read an image from bytes, as `read_image` does from a path.
 
     Parameters
     ----------
     files : mapping of str to bytes
         The content by name: one image, or an ENVI header and its data. The names are never opened.
-    variable : str, optional
-        Which image to take from a file that holds several.
+    variable, axes
+        As for `read_image`.
 
     Returns
     -------
@@ -77,20 +110,21 @@ def read_upload(files: Mapping[str, bytes], *, variable: str | None = None) -> P
                 f"{len(files)} files do not make one image. Upload a single file, "
                 "or an ENVI header and the data file of the same name."
             )
-        with _explained((file := described.pop()).name):
-            return _read(file, variable)
+        with explained((file := described.pop()).name):
+            stored = _open(file, variable, axes)
+        return stored.read()
 
 
 def read_dictionary(data: bytes) -> np.ndarray:
     """The (K, d) atoms in a .npy file."""
-    with _explained("the dictionary"):
+    with explained("the dictionary"):
         if format_of(file := File("", data, ExitStack())) != ".npy":
             raise InputError("It is not a .npy file. Save the atoms with numpy.save.")
         return npy.read_atoms(file)
 
 
-def _read(file: File, variable: str | None) -> Picture:
-    return choose(reader_of(file).datasets(file), variable).read().as_picture(file.name)
+def _open(file: File, variable: str | None, axes: str | None) -> StoredImage:
+    return StoredImage(file.name, choose(reader_of(file).datasets(file), variable, axes))
 
 
 def _on_disk(path: Path, resources: ExitStack) -> File:
@@ -101,22 +135,3 @@ def _on_disk(path: Path, resources: ExitStack) -> File:
     except OSError as error:
         raise InputError(f"{error.strerror}. Check the path.") from error
     return file
-
-
-@contextmanager
-def _explained(name: str) -> Iterator[None]:
-    """Make any failure a sentence that names the file. A library's own words can hold paths, so they go."""
-    try:
-        yield
-    except InputError as error:
-        error.args = (f"Cannot read {name}. {error}",)
-        raise
-    except ImportError:
-        raise  # a broken installation, not a broken file
-    except MemoryError as error:
-        raise InputError(f"Cannot read {name}. It does not fit in memory. Save a crop.") from error
-    except Exception as error:  # on damaged input the decoders raise nearly every type there is
-        raise InputError(
-            f"Cannot read {name}. The file is truncated, damaged or an unsupported variant of its format. "
-            "Copy or export it again."
-        ) from error

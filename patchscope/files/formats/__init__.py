@@ -20,13 +20,22 @@ FORMATS = {
     ".npy": (rb"\x93NUMPY", "npy"),
     "MATLAB v5": (rb"MATLAB 5|.{124}(\0\x01IM|\x01\0MI)", "matlab"),
     "MATLAB v7.3": (rb"MATLAB 7\.3|.{124}\0\x02IM", "matlab"),
+    "HDF5, HyperSpy, EMD": (rb"\x89HDF", "instruments.hdf5"),
+    "DM3/DM4": (rb"\0\0\0\x03.{4}\0\0\0[\0\x01]|\0\0\0\x04.{8}\0\0\0[\0\x01]", "instruments.electron"),
+    "SER": (rb"II\x97\x01", "instruments.electron"),
+    "BCF": (rb"AAMVHFSS", "instruments.electron"),
+    "LIF": (rb"p\0\0\0.{4}\*", "instruments.lif"),
+    "MRC": (rb".{208}MAP[ \0]", "instruments.mrc"),
     "ENVI": (envi.SIGNATURE, "envi"),
 }
+# MRC files from before the year 2000, and some microscopes' since, have no signature.
+MRC_SUFFIXES = (".mrc", ".mrcs", ".map", ".rec", ".st", ".ali")
 
 
 def format_of(file: File) -> str | None:
     """The format that the first bytes name."""
-    return next((name for name, (signature, _) in FORMATS.items() if re.match(signature, file.head, re.DOTALL)), None)
+    matches = [name for name, (signature, _) in FORMATS.items() if re.match(signature, file.head, re.DOTALL)]
+    return next(iter(matches), "MRC" if file.head and file.name.lower().endswith(MRC_SUFFIXES) else None)
 
 
 def described_by(file: File) -> File:

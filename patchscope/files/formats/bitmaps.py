@@ -5,6 +5,7 @@ The plugins are called directly: the format is known, and our limits replace tho
 
 import struct
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from io import BytesIO
 from typing import BinaryIO
@@ -19,10 +20,13 @@ from PIL.WebPImagePlugin import WebPImageFile
 
 from patchcore.errors import InputError
 from patchscope.files.formats import format_of
-from patchscope.files.limits import MAX_PIXELS, check_choices, check_image
-from patchscope.files.picture import Decoded, from_channels
-from patchscope.files.protocol import Dataset, File
+from patchscope.files.formats.palettes import as_one_channel
+from patchscope.files.limits import MAX_PIXELS, check_choices, check_image, too_many_pixels
+from patchscope.files.metadata import Metadata, upright_xmp
+from patchscope.files.protocol import Dataset, Decoded, File
 
+# Pillow's own guard, which refuses at twice this and warns above it, would stop a phone's photograph.
+Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 # Of a JPEG, the main image: the previews and depth maps that phones append (MPO) are not looked at.
 PLUGINS: dict[str, Callable[[BinaryIO], Image.Image]] = {
     "JPEG": JpegImageFile,
@@ -38,20 +42,41 @@ def datasets(file: File) -> list[Dataset]:
         check_bitmap(image)
         if isinstance(image, PpmImageFile) and image.mode not in ("1", "F"):
             return [_netpbm(image, file)]
-        return frames(image, partial(decode_frame, image), image.getexif)
+        metadata = Metadata("jpeg" if isinstance(image, JpegImageFile) else "")
+        return frames(image, partial(decode_frame, image), image.getexif, metadata, np.dtype(np.uint8))
     except Image.DecompressionBombError as error:  # some plugins refuse a huge image before they tell its size
-        raise InputError(f"It is over the limit of {MAX_PIXELS // 10**6} megapixels. Crop it.") from error
+        raise too_many_pixels("The image is too large") from error
 
 
-def frames(image: Image.Image, load: Callable[[int], np.ndarray], read_exif: Callable[[], Image.Exif]) -> list[Dataset]:
-    """One dataset, or one for each frame of an animation."""
+def frames(
+    image: Image.Image,
+    load: Callable[[int], np.ndarray],
+    read_exif: Callable[[], Image.Exif],
+    metadata: Metadata,
+    dtype: np.dtype,
+) -> list[Dataset]:
+    """One dataset, or one for each frame of an animation. `load` gives gray, gray and alpha, RGB or RGBA."""
     check_choices(count := getattr(image, "n_frames", 1))
+    palette = _palette(image) if count == 1 else None
 
-    def interpret(channels: np.ndarray) -> Decoded:
-        return from_channels(channels, _orientation_in(read_exif))
+    def interpret(channels: np.ndarray, metadata: Metadata) -> Decoded:
+        orientation = _orientation_in(read_exif)
+        alpha = channels[..., -1:] if channels.shape[-1] in (2, 4) else None
+        pixels, metadata = (
+            channels[..., : 3 if channels.shape[-1] >= 3 else 1],
+            _described(image, metadata, orientation),
+        )
+        if palette is not None and pixels.shape[-1] == 3 and (single := as_one_channel(palette)):
+            # The libraries have already looked the colours up.
+            pixels, metadata = pixels.max(axis=-1, keepdims=True), replace(metadata, lookup_table=single.lookup_table)
+        observed = None if alpha is None else alpha != 0  # only a fully transparent pixel is missing
+        return Decoded(pixels, metadata, pixels.shape[-1] == 3, observed, alpha, orientation=orientation)
 
     names = [f"frame {index}" for index in range(count)] if count > 1 else [""]
-    return [Dataset(name, _shape(image), "YXS", partial(load, index), interpret) for index, name in enumerate(names)]
+    return [
+        Dataset(name, _shape(image), dtype, "YXS", partial(load, index), metadata, interpret)
+        for index, name in enumerate(names)
+    ]
 
 
 def decode_frame(image: Image.Image, frame: int) -> np.ndarray:
@@ -86,9 +111,34 @@ def _netpbm(image: PpmImageFile, file: File) -> Dataset:
         samples = np.asarray(PpmImageFile(BytesIO(header.encode() + file.open().read()[offset:])), dtype)
         if int(samples.max()) > peak:
             raise InputError(f"It has values above its header's maximum of {peak}. Export it again.")
-        return samples
+        return samples.reshape(_shape(image))
 
-    return Dataset("", _shape(image), "YXS", load, partial(Decoded, colour=bands == 3, peak=peak))
+    interpret = partial(Decoded, colour=bands == 3, peak=peak)
+    return Dataset("", _shape(image), np.dtype(dtype), "YXS", load, interpret=interpret)
+
+
+def _palette(image: Image.Image) -> np.ndarray | None:
+    """(entries, 3), from the header."""
+    if image.mode != "P" or image.palette is None:
+        return None
+    (holder := Image.new("P", (1, 1))).putpalette(image.palette)
+    return np.array(holder.getpalette(), np.uint8).reshape(-1, 3)
+
+
+def _described(image: Image.Image, metadata: Metadata, orientation: int) -> Metadata:
+    """The pixels are turned upright, so EXIF and XMP must no longer ask for it."""
+    exif, xmp, dpi = (image.info.get(key) for key in ("exif", "xmp", "dpi"))
+    if exif and orientation != 1:
+        (tags := Image.Exif()).load(exif)
+        tags[ExifTags.Base.Orientation] = 1
+        exif = tags.tobytes()
+    return replace(
+        metadata,
+        exif=exif and b"Exif\0\0" + exif.removeprefix(b"Exif\0\0"),
+        xmp=xmp and upright_xmp(xmp),
+        dpi=(float(dpi[0]), float(dpi[1])) if dpi and min(dpi) > 0 else None,
+        colour_profile=image.info.get("icc_profile"),
+    )
 
 
 def _orientation_in(read_exif: Callable[[], Image.Exif]) -> int:

@@ -1,24 +1,31 @@
 """ENVI cubes, a text header beside raw data, through Spectral Python."""
 
 import re
+from dataclasses import replace
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
 from patchcore.errors import InputError
-from patchscope.files.limits import check_image
-from patchscope.files.picture import Decoded, has_data, require_real
-from patchscope.files.protocol import Dataset, File
+from patchscope.files.limits import check_bytes, check_image
+from patchscope.files.metadata import BandPositions, Metadata, PixelSize
+from patchscope.files.protocol import Dataset, Decoded, File, has_data, require_real
 
 SIGNATURE = rb"(?i)(\xef\xbb\xbf)?\s*ENVI\s"
-INTERLEAVES = ("bsq", "bil", "bip")
+INTERLEAVES = {"bsq": "CYX", "bil": "YCX", "bip": "YXC"}
 DATA_SUFFIXES = ("", ".img", ".dat", ".raw", ".bin", ".hyspex", *(f".{name}" for name in INTERLEAVES))
 # Cameras leave these fields out, or blank.
 DEFAULTS = {"byte order": "0", "header offset": "0", "interleave": "bsq"}
 WHOLE_NUMBERS = ("samples", "lines", "bands", "data type", "byte order", "header offset")
 # The library gets these fields alone: it stumbles over wavelengths and scale factors that we do not use.
 LAYOUT = (*WHOLE_NUMBERS, "interleave", "major frame offsets", "minor frame offsets")
+# A value runs to the end of its line or, in braces, to the closing one. Whatever follows that is a remark.
+FIELD = re.compile(r"^[ \t]*([^=;{}\n]+?)[ \t]*=[ \t]*(\{[^}]*\}|.*)", re.MULTILINE)
+MAP_FIELDS = ("map info", "coordinate system string", "projection info", "geo points", "rpc info")
+# Fields that `Metadata` holds in its own terms, or that describe only the input's bytes.
+INTERPRETED = (*LAYOUT, "file type", "file compression", "data ignore value", "wavelength", "band names", "bbl")
 
 
 def header_of(data: File) -> File | None:
@@ -33,24 +40,85 @@ def datasets(file: File) -> list[Dataset]:
     from spectral.io import envi
 
     header, data = (file, _data_of(file)) if re.match(SIGNATURE, file.head) else (header_of(file) or file, file)
-    # The library wants ASCII in lower case, with every field present, and takes it only from a file.
-    tidy = Path(file.resources.enter_context(TemporaryDirectory()), "tidy.hdr")
-    tidy.write_bytes(b"ENVI\n" + header.open().read().decode("ascii", "ignore").lower().encode())
-    fields = DEFAULTS | {name: value for name, value in envi.read_envi_header(str(tidy)).items() if value}
+    fields = _fields(header)
     _check_fields(fields)
-    no_data = _no_data(fields)
-    envi.write_envi_header(str(tidy), {name: fields[name] for name in LAYOUT if name in fields})
-    layout = envi.gen_params(fields)
+    layout, path = envi.gen_params(fields), data.on_disk()
     shape = (layout.nrows, layout.ncols, layout.nbands)
-    _check_layout(shape, np.dtype(layout.dtype), layout.offset, data.path)
-    cube = envi.open(str(tidy), str(data.path))
+    _check_layout(shape, np.dtype(layout.dtype), layout.offset, path)
+    # The library takes a header only from a file.
+    tidy = Path(file.resources.enter_context(TemporaryDirectory()), "tidy.hdr")
+    envi.write_envi_header(str(tidy), {name: fields[name] for name in LAYOUT if name in fields})
+    cube = envi.open(str(tidy), str(path))
     file.resources.enter_context(cube.fid)
+    axes = INTERLEAVES[fields["interleave"]]
+    stored = tuple(shape["YXC".index(letter)] for letter in axes)
 
-    def interpret(pixels: np.ndarray) -> Decoded:
-        return Decoded(pixels, observed=None if no_data is None else has_data(pixels, no_data))
+    def load() -> np.ndarray:
+        return cube.open_memmap(interleave="source")  # unlike cube.load(), this keeps the file's type
 
-    # Unlike load(), the memory map keeps the file's type.
-    return [Dataset("", shape, "YXC", lambda: np.array(cube.open_memmap(interleave="bip"), order="C"), interpret)]
+    return [Dataset("", stored, np.dtype(layout.dtype), axes, load, _metadata(fields), _interpret, piecewise=True)]
+
+
+def items_of(value: str) -> list[str]:
+    """The entries of a list in braces."""
+    return [item.strip() for item in value.strip("{}").split(",") if item.strip()]
+
+
+def _fields(header: File) -> dict[str, str]:
+    """Spectral Python's own parser stops at text after a brace, at blank values and at letters beyond ASCII."""
+    text = header.open().read().decode("utf-8", "surrogateescape")
+    fields = DEFAULTS | {name.lower(): value.strip() for name, value in FIELD.findall(text) if value.strip()}
+    return fields | {"interleave": fields["interleave"].lower()}
+
+
+def _metadata(fields: dict[str, str]) -> Metadata:
+    bands = int(fields["bands"])
+    wavelengths, good = (_numbers(fields.get(name, ""), bands) for name in ("wavelength", "bbl"))
+    bad = tuple(band for band, flag in enumerate(good) if not flag)
+    native: dict[str, Any] = {
+        "ENVI georeferencing": {name: fields[name] for name in MAP_FIELDS if name in fields},
+        "ENVI header's other fields": {
+            name: value for name, value in fields.items() if name not in (*INTERPRETED, *MAP_FIELDS)
+        },
+    }
+    return Metadata(
+        "envi",
+        pixel_size=_pixel_size(fields),
+        band_positions=BandPositions.of(wavelengths, fields.get("wavelength units")) if wavelengths else None,
+        channel_names=tuple(items_of(fields.get("band names", "").encode(errors="replace").decode())),
+        bad_bands=bad,
+        no_data=_no_data(fields),
+        notes=(f"The header marks {len(bad)} of {bands} bands as bad. They are left out.",) * bool(bad),
+        native={name: kept for name, kept in native.items() if kept},
+    )
+
+
+def _numbers(value: str, count: int) -> list[float]:
+    """Nothing unless there are `count` numbers: a slip in a list is no reason to refuse the pixels."""
+    try:
+        numbers = [float(item) for item in items_of(value)]
+    except ValueError:
+        return []
+    return numbers if len(numbers) == count else []
+
+
+def _pixel_size(fields: dict[str, str]) -> PixelSize | None:
+    place = fields.get("map info", "")
+    entries = items_of(place)[5:7] or items_of(fields.get("pixel size", ""))[:2]
+    named = re.search(r"(?i)units\s*=\s*(\w+)", place or fields.get("pixel size", ""))
+    unit = named[1].lower() if named else "degrees" if "geographic" in place.lower() else "m"
+    sides = _numbers(",".join(entries), 2)
+    return PixelSize.of(sides[0], sides[1], unit) if sides and "arbitrary" not in place.lower() else None
+
+
+def _interpret(pixels: np.ndarray, metadata: Metadata) -> Decoded:
+    observed = None if metadata.no_data is None else has_data(pixels, metadata.no_data)
+    if 0 < len(metadata.bad_bands) < pixels.shape[-1]:
+        good = ~np.isin(np.arange(pixels.shape[-1]), metadata.bad_bands)
+        observed = good if observed is None else observed & good
+    elif metadata.bad_bands:  # some programs write zeros throughout
+        metadata = replace(metadata, bad_bands=(), notes=())
+    return Decoded(pixels, metadata, observed=observed)
 
 
 def _data_of(header: File) -> File:
@@ -68,7 +136,7 @@ def _check_fields(fields: dict[str, str]) -> None:
     for name in WHOLE_NUMBERS:
         if name not in fields:
             raise InputError(f'The ENVI header has no "{name}" line. Add it.')
-        if not re.fullmatch(r"[-+]?\d+", str(fields[name])):
+        if not re.fullmatch(r"[-+]?\d+", fields[name]):
             raise InputError(f'In the ENVI header, "{name}" is not a whole number. Correct it.')
     if fields["interleave"] not in INTERLEAVES:
         raise InputError(f"The ENVI header's interleave is none of {', '.join(INTERLEAVES)}. Correct it.")
@@ -79,7 +147,7 @@ def _check_fields(fields: dict[str, str]) -> None:
 def _no_data(fields: dict[str, str]) -> float | None:
     try:
         return float(fields["data ignore value"]) if "data ignore value" in fields else None
-    except (TypeError, ValueError) as error:
+    except ValueError as error:
         raise InputError('In the ENVI header, "data ignore value" is not one number. Correct it.') from error
 
 
@@ -88,6 +156,7 @@ def _check_layout(shape: tuple[int, int, int], dtype: np.dtype, offset: int, dat
     require_real(dtype)
     needed, present = offset + int(np.prod(shape)) * dtype.itemsize, data.stat().st_size
     if present < needed:
+        check_bytes(shape, dtype.itemsize)
         raise InputError(
             f"The ENVI data is truncated: it has {present:,} bytes, and its header declares {needed:,}. "
             "Copy it again, or check that the two belong together."

@@ -3,21 +3,14 @@
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
 from io import BytesIO
 from math import prod
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from patchcore.errors import InputError
-from patchscope.files.limits import check_values
-from patchscope.files.picture import require_real
-from patchscope.files.protocol import Dataset, File
-
-if TYPE_CHECKING:
-    import h5py
+from patchscope.files.protocol import Dataset, File, from_array, require_real
 
 NUMERIC_CLASSES = {
     "double": "float64",
@@ -26,30 +19,39 @@ NUMERIC_CLASSES = {
     **{f"{sign}int{bits}": f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)},
 }
 
-Shapes = Mapping[str, tuple[int, ...]]
+Variables = Mapping[str, tuple[tuple[int, ...], str]]  # shape and class
 Load = Callable[[list[str]], Iterator[np.ndarray]]
 
 
 def datasets(file: File) -> list[Dataset]:
-    is_hdf5 = file.head.startswith(b"MATLAB 7.3") or file.head.endswith(b"\0\x02IM")
-    shapes, load = _variables_v73(file) if is_hdf5 else _variables_v5(file)
-    scene = _scene_size(shapes, load)
-    images = {name: shape for name, shape in shapes.items() if sum(n > 1 for n in shape) >= 2 and all(shape)}
+    is_hdf5 = file.head.startswith(b"MATLAB 7.3") or file.head[124:128] == b"\0\x02IM"
+    variables, load = _variables_v73(file) if is_hdf5 else _variables_v5(file)
+    scene = _scene_size(variables, load)
+
+    def dataset(name: str, stored: tuple[int, ...], kind: str) -> Dataset:
+        shape, axes = _layout(stored, scene)
+        dtype = np.dtype(NUMERIC_CLASSES[kind])
+        return Dataset(
+            name, shape, dtype, axes, lambda: next(load([name])).reshape(shape), interpret=from_array, habit="MATLAB"
+        )
+
+    images = [dataset(name, *about) for name, about in variables.items() if _is_matrix(about[0])]
     if not images:
         raise InputError("It has no numeric matrix. Save the image as a variable, outside any struct or cell.")
-    return [
-        Dataset(name, *_layout(shape, scene), partial(lambda name: next(load([name])), name), column_major=True)
-        for name, shape in images.items()
-    ]
+    return images
 
 
-def _variables_v5(file: File) -> tuple[Shapes, Load]:
+def _is_matrix(shape: tuple[int, ...]) -> bool:
+    return sum(length > 1 for length in shape) >= 2 and all(shape)
+
+
+def _variables_v5(file: File) -> tuple[Variables, Load]:
     from scipy.io import whosmat
 
     listed = [entry for entry in whosmat(file.open()) if not entry[0].startswith("__")]
     # Of a name that occurs twice, SciPy loads the first.
     found = {name: (shape, kind) for name, shape, kind in reversed(listed)}
-    shapes = {name: found[name][0] for name in sorted(found) if found[name][1] in NUMERIC_CLASSES}
+    variables = {name: found[name] for name in sorted(found) if found[name][1] in NUMERIC_CLASSES}
 
     def load(names: list[str]) -> Iterator[np.ndarray]:
         command = [sys.executable, "-P", str(Path(__file__).with_name("matlab_child.py")), *names]
@@ -60,37 +62,27 @@ def _variables_v5(file: File) -> tuple[Shapes, Load]:
             # MATLAB stores whole-numbered doubles in the smallest integer type that holds them.
             yield array.astype(NUMERIC_CLASSES[found[name][1]], copy=False)
 
-    return shapes, load
+    return variables, load
 
 
-def _variables_v73(file: File) -> tuple[Shapes, Load]:
-    import h5py
+def _variables_v73(file: File) -> tuple[Variables, Load]:
+    from patchscope.files.formats.instruments import hdf5
 
-    root = file.resources.enter_context(h5py.File(file.open(), "r"))
-    # Links and external storage can name any file on this computer, so they are never followed.
-    items = {name: root[name] for name in root if isinstance(root.get(name, getlink=True), h5py.HardLink)}
-    own = {name: item for name, item in items.items() if isinstance(item, h5py.Dataset) and _is_own_numbers(item)}
-    return {name: item.shape[::-1] for name, item in own.items()}, lambda names: (_load_dataset(own[n]) for n in names)
+    stored = {name: item for name, item in hdf5.own_datasets(hdf5.opened(file)).items() if "/" not in name}
+    kinds = {name: hdf5.text(item.attrs.get("MATLAB_class", "double")) for name, item in stored.items()}
 
+    def load(names: list[str]) -> Iterator[np.ndarray]:
+        for name in names:
+            require_real(stored[name].dtype)
+            array = np.asarray(hdf5.checked(stored[name])).T  # MATLAB is column-major, so HDF5 has the axes reversed
+            yield array != 0 if kinds[name] == "logical" else array
 
-def _matlab_class(dataset: "h5py.Dataset") -> str:
-    return np.asarray(dataset.attrs.get("MATLAB_class", "double"), "S").item().decode()
-
-
-def _is_own_numbers(dataset: "h5py.Dataset") -> bool:
-    return not (dataset.external or dataset.is_virtual) and _matlab_class(dataset) in NUMERIC_CLASSES
+    return {name: (stored[name].shape[::-1], kind) for name, kind in kinds.items() if kind in NUMERIC_CLASSES}, load
 
 
-def _load_dataset(dataset: "h5py.Dataset") -> np.ndarray:
-    require_real(dataset.dtype)
-    check_values(dataset.chunks or ())
-    array = np.asarray(dataset).T  # MATLAB is column-major, so HDF5 has the axes reversed
-    return array != 0 if _matlab_class(dataset) == "logical" else array
-
-
-def _scene_size(shapes: Shapes, load: Load) -> tuple[int, ...]:
+def _scene_size(variables: Variables, load: Load) -> tuple[int, ...]:
     """The scalars nRow and nCol of an unmixing file; empty for any other file."""
-    scalars = {name.lower().removesuffix("s"): name for name, shape in shapes.items() if prod(shape) == 1}
+    scalars = {name.lower().removesuffix("s"): name for name, (shape, _) in variables.items() if prod(shape) == 1}
     if not {"nrow", "ncol"} <= scalars.keys():
         return ()
     return tuple(int(side.item()) for side in load([scalars["nrow"], scalars["ncol"]]))

@@ -127,13 +127,20 @@ def test_the_band_order_can_always_be_given(noise):
         read_array(array, "band first")
 
 
-def test_four_axes_are_a_choice(noise, matlab):
+def test_four_axes_open_whole_and_one_image_can_be_named(noise, matlab):
     batch = noise(20, 10, 14, 3)
-    with pytest.raises(AmbiguousFile, match='up to "image 19"') as asked:
-        read_array(batch)
-    assert pickle.loads(pickle.dumps(asked.value)).choices == [f"image {index}" for index in range(20)]
+    movie = matlab(v=np.moveaxis(batch, 0, 3))
+    for picture in (read_array(batch), read_image(movie)):
+        assert (picture.axes, picture.colour, picture.axes_guessed) == ("YXTC", True, True)
+        assert_array_equal(picture.pixels, np.moveaxis(batch, 0, 2))
     assert_array_equal(read_array(batch, "image 7").pixels, batch[7])
-    assert_array_equal(read_image(matlab(v=np.moveaxis(batch, 0, 3)), variable="v, image 7").pixels, batch[7])
+    assert_array_equal(read_image(movie, variable="v, image 7").pixels, batch[7])
+
+
+def test_a_long_list_of_choices_is_cut_short_in_the_message(noise, matlab):
+    with pytest.raises(AmbiguousFile, match='up to "v29"') as asked:
+        read_image(matlab(**{f"v{index}": noise(9, 9) for index in range(10, 30)}))
+    assert pickle.loads(pickle.dumps(asked.value)).choices == [f"v{index}" for index in range(10, 30)]
 
 
 def test_matlab_takes_the_only_image(noise, matlab):

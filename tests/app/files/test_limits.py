@@ -4,6 +4,7 @@ import json
 import struct
 import subprocess
 import sys
+import warnings
 import zlib
 from io import BytesIO
 from pathlib import Path
@@ -16,9 +17,9 @@ from PIL import Image
 
 import patchscope
 from patchcore.errors import InputError
-from patchscope.files import limits
+from patchscope.files import limits, open_image
 
-PIXELS, VALUES, BANDS = "64 megapixels", "200 million", "limit is 2,048"
+PIXELS, VALUES, BANDS = "250 megapixels", "limit is 1,600 MB", "limit is 8,192"
 # Reads each file under a 1 GB cap, and prints the refusals.
 CAPPED_READER = """
 import json, pathlib, resource, sys
@@ -68,11 +69,14 @@ def tiff(tags, shape=(16, 16), **options):
     return stream.getvalue()
 
 
-def ome(planes):
-    return (
-        '<?xml version="1.0"?><OME><Image><Pixels DimensionOrder="XYZCT" Type="uint8" SizeX="16" SizeY="16" '
-        f'SizeZ="{planes}" SizeC="1" SizeT="1"><TiffData/></Pixels></Image></OME>'
-    )
+def mrc(*shape):
+    return struct.pack("<4i", *shape[::-1], 2).ljust(208, b"\0") + b"MAP DD\0\0".ljust(816, b"\0")
+
+
+def hdf5(*shape):
+    with h5py.File(stream := BytesIO(), "w") as file:
+        file.create_dataset("image", shape, "f8")
+    return stream.getvalue()
 
 
 def npy(*shape):
@@ -106,8 +110,9 @@ def oversized_files():
     square = dict.fromkeys(["ImageWidth", "ImageLength", "RowsPerStrip"], 60_000)
     files = {
         "png": (png(60_000), PIXELS),
-        "png just over": (png(8_001), PIXELS),
+        "png just over": (png(15_812), PIXELS),
         "jpeg": (jpeg(60_000), PIXELS),
+        "jpeg below Pillow's limit": (jpeg(20_000), PIXELS),
         "bmp": (patched(small("BMP"), 18, "<ii", 60_000, -60_000), PIXELS),
         "gif": (patched(small("GIF"), 6, "<HH", 60_000, 60_000), PIXELS),
         "gif frame": (gif_frame(60_000), PIXELS),
@@ -117,18 +122,20 @@ def oversized_files():
         "ppm": (b"P6 60000 60000 65535\n", PIXELS),
         "tiff": (tiff(square), PIXELS),
         "tiff shaped": (tiff(square, metadata={}), PIXELS),
-        "tiff stack": (tiff(dict.fromkeys(square, 7_000), (5, 16, 16)), VALUES),
-        "tiff pages": (tiff({}, (2_049, 5, 5)), BANDS),
-        "tiff samples": (tiff({}, (2, 2, 2_049), photometric="minisblack", planarconfig="contig"), BANDS),
+        "tiff stack": (tiff(dict.fromkeys(square, 15_000), (8, 16, 16)), VALUES),
+        "tiff samples": (tiff({}, (2, 2, 8_193), photometric="minisblack", planarconfig="contig"), BANDS),
         "tiff tile": (tiff({"TileWidth": 2**16, "TileLength": 2**16}, tile=(16, 16)), VALUES),
-        "tiff ome": (tiff({}, description=ome(10**9)), VALUES),
         "tiff imagej": (tiff({}, description="ImageJ=1.54\nimages=1000000000\nslices=1000000000"), VALUES),
         "npy batch": (npy(10**9, 16, 16, 3), VALUES),
-        "npy choices": (npy(10**7, 2, 2, 2), "limit is 10,000"),
-        "npy band-first": (npy(100, 5_000, 5_000), VALUES),
+        "npy choices": (npy(10**7, 2, 2, 2, 2, 2), "limit is 10,000"),
+        "npy band-first": (npy(4, 10_000, 10_000), VALUES),
+        "mrc": (mrc(1, 20_000, 20_000), PIXELS),
+        "mrc stack": (mrc(500, 1_000, 1_000), VALUES),
+        "hdf5": (hdf5(20_000, 20_000), PIXELS),
+        "hdf5 stack": (hdf5(500, 1_000, 1_000), VALUES),
         "v73 chunk": (matlab_v73(9, 9, chunks=(20_000, 20_000), maxshape=(None, None)), VALUES),
     }
-    for shape, limit in [((20_000, 20_000, 1), PIXELS), ((2_000, 2_000, 60), VALUES), ((4, 4, 2_049), BANDS)]:
+    for shape, limit in [((20_000, 20_000, 1), PIXELS), ((2_000, 2_000, 60), VALUES), ((4, 4, 8_193), BANDS)]:
         files[f"npy {shape}"] = npy(*shape), limit
         files[f"v5 {shape}"] = matlab_v5(*shape), limit
         files[f"v73 {shape}"] = matlab_v73(*shape), limit
@@ -148,8 +155,15 @@ def test_each_refusal_names_its_limit_under_a_memory_cap(tmp_path, monkeypatch):
     assert {name: refusals.get(name) for name in files if files[name][1] not in refusals.get(name, "")} == {}
 
 
-@pytest.mark.parametrize("shape", [(8_000, 8_000, 3), (10, 10, 2_048), (1_000, 1_000, 200)])
-def test_the_limits_themselves_are_allowed(shape):
-    limits.check_image(*shape)
-    with pytest.raises(InputError, match="limit"):
-        limits.check_image(*shape[:2], shape[2] + 1)
+def test_the_limits_themselves_are_allowed():
+    limits.check_image(12_500, 20_000, 8_192)
+    limits.check_bytes((1_000, 1_000, 200), 8)
+    for refused in ((12_501, 20_000), (9, 9, 8_193)):
+        with pytest.raises(InputError, match="limit"):
+            limits.check_image(*refused)
+
+
+def test_a_phones_photograph_passes_pillows_own_guard(path):
+    path.write_bytes(patched(data := small("JPEG"), data.index(b"\xff\xc0") + 5, ">HH", 12_240, 16_320))
+    with warnings.catch_warnings(action="error"), open_image(path) as stored:
+        assert stored.name == "image"

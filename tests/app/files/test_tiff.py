@@ -145,10 +145,11 @@ def test_thumbnails_and_pyramids_are_passed_over(path, noise, layout, metadata):
 
 
 @pytest.mark.parametrize("flavour", ["imagej", "ome"])
-def test_a_hyperstack_offers_each_axis_as_the_bands(path, noise, flavour):
+def test_a_hyperstack_opens_whole_and_its_parts_can_be_named(path, noise, flavour):
     stack = noise(2, 5, 3, 10, 14)
     tifffile.imwrite(path, stack, photometric="minisblack", metadata={"axes": "TZCYX"}, **{flavour: True})
-    assert len(choices_of(path)) == 2 * 5 + 2 * 3 + 5 * 3
+    assert read_image(path).axes == "YXTZC"
+    assert_array_equal(read_image(path).pixels, stack.transpose(3, 4, 0, 1, 2))
     expected = {
         "time 1, slice 4": stack[1, 4],
         "time 0, channel 2": stack[0, :, 2],
@@ -158,10 +159,10 @@ def test_a_hyperstack_offers_each_axis_as_the_bands(path, noise, flavour):
         assert_array_equal(read_image(path, variable=choice).pixels, np.moveaxis(pages, 0, 2))
 
 
-def test_colour_pages_are_a_choice(path, noise):
+def test_colour_pages_are_frames(path, noise):
     pages = noise(2, 10, 14, 3)
     tifffile.imwrite(path, pages)
-    assert choices_of(path) == ["page 0", "page 1"]
+    assert (read_image(path).axes, read_image(path).colour) == ("YXTC", True)
     assert_array_equal(read_image(path, variable="page 1").pixels, pages[1])
 
 
@@ -204,7 +205,7 @@ def test_ome_companions_are_not_opened(tmp_path, noise):
 @pytest.mark.parametrize("shape", [(20, 30, 7), (16, 16, 40), (61, 34, 10)])
 def test_a_cube_saved_with_its_bands_last_asks(path, noise, shape):
     tifffile.imwrite(path, cube := noise(*shape))
-    assert choices_of(path) == ["bands last", "bands first"]
+    assert choices_of(path) == ["bands last", "bands first", "frames first"]
     assert_array_equal(read_image(path, variable="bands last").pixels, cube)
     assert_array_equal(read_image(path, variable="bands first").pixels, np.moveaxis(cube, 0, 2))
 
@@ -283,3 +284,54 @@ def test_an_image_that_a_user_named_label_is_offered(path, noise):
         for name in ("raw", "label"):
             tiff.write(noise(10, 14), metadata={"Name": name})
     assert choices_of(path) == ["series 0", "series 1"]
+
+
+def test_a_fourth_channel_that_reaches_white_is_kept(path, noise):
+    cube = noise(10, 14, 4)
+    cube[:6, :, 3], cube[9, 0, 3] = 0, 255
+    tifffile.imwrite(path, cube)
+    assert_array_equal(read_image(path).pixels, cube)
+    assert read_image(path).observed is None
+
+
+@pytest.mark.parametrize("format", ["TIFF", "PNG", "GIF", "BMP"])
+@pytest.mark.parametrize("hue", [(1, 1, 1), (0, 1, 0), (1, 0.5, 0)])
+def test_a_palette_of_one_hue_is_one_channel(path, noise, hue, format):
+    values, levels = noise(10, 14), np.random.default_rng(0).permutation(256)
+    image = Image.fromarray(np.argsort(levels).astype(np.uint8)[values])
+    image.putpalette(np.outer(levels, hue).astype(np.uint8).tobytes())
+    image.save(path, format)
+    assert_array_equal(read_image(path).pixels, values, strict=True)
+
+
+def ome_xml(sizes, blocks):
+    return (
+        '<?xml version="1.0"?><OME UUID="urn:uuid:own"><Image ID="Image:0"><Pixels DimensionOrder="XYCZT" Type="uint8" '
+        f'SizeX="14" SizeY="10" SizeZ="1" {sizes} PhysicalSizeX="0.5">{blocks}</Pixels></Image></OME>'
+    )
+
+
+def test_one_file_of_a_long_ome_series_is_its_own_page(path, noise):
+    block = '<TiffData FirstT="{0}" IFD="0" PlaneCount="1"><UUID FileName="{0}.tif">urn:uuid:{1}</UUID></TiffData>'
+    blocks = "".join(block.format(t, "own" if t == 7 else t) for t in range(20))
+    tifffile.imwrite(path, page := noise(10, 14), description=ome_xml('SizeC="1" SizeT="60000"', blocks), metadata=None)
+    picture = read_image(path)
+    assert_array_equal(picture.pixels, page)
+    assert picture.pixel_size == (0.5, 0.5, "µm")
+    assert "1 of the 60,000 planes" in picture.notes[0]
+
+
+@pytest.mark.parametrize(("channels", "count", "axes"), [(1, 5, "YXT"), (2, 6, "YXTC"), (2, 5, "YXT")])
+def test_a_stopped_ome_acquisition_gives_the_planes_that_it_has(path, noise, channels, count, axes):
+    xml = ome_xml(f'SizeC="{channels}" SizeT="{8 // channels}"', '<TiffData IFD="0" PlaneCount="8"/>')
+    tifffile.imwrite(path, pages := noise(count, 10, 14), description=xml, metadata=None)
+    picture = read_image(path)
+    assert picture.axes == axes
+    assert_array_equal(picture.pixels.reshape(10, 14, -1), np.moveaxis(pages, 0, 2))
+    assert f"{count} of the 8 planes" in picture.notes[0]
+
+
+def test_a_dng_is_called_what_it_is(path, noise):
+    tifffile.imwrite(path, noise(10, 14), extratags=[(50706, "B", 4, b"\1\4\0\0")])
+    with pytest.raises(InputError, match="a DNG, a camera's raw file"):
+        read_image(path)

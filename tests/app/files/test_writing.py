@@ -79,8 +79,8 @@ def test_results_that_do_not_fit_their_picture(noise):
 def test_the_suffix_gives_the_format(noise):
     gray, cube = picture_of(noise(9, 9)), picture_of(noise(9, 9, 4))
     assert [output_format(name, gray) for name in ("a.PNG", "a.b.tif", "a.npy")] == ["png", "tiff", "npy"]
-    with pytest.raises(InputError, match=r"a\.jpg .* \.png or \.tiff or \.npy"):
-        output_format("a.jpg", gray)
+    with pytest.raises(InputError, match=r"a\.gif .* \.png or \.tiff or \.npy"):
+        output_format("a.gif", gray)
     with pytest.raises(InputError, match=r"PNG cannot hold 4 bands .* as \.tiff or \.npy"):
         output_format("a.png", cube)
 

@@ -1,0 +1,1 @@
+"""Microscopes' own formats. A result is saved as a calibrated TIFF, or again as MRC."""
