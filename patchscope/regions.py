@@ -33,8 +33,7 @@ def crop(picture: Picture, box: Sequence[int]) -> Picture:
     box, (height, width) = Box(*box), picture.pixels.shape[:2]
     if box != box.grown(0, (height, width)) or min(box.shape) < 1:
         raise InputError(f"The crop {tuple(box)} is not inside the {width}×{height} image. Choose another.")
-    observed = None if picture.observed is None else picture.observed[box.slices]
-    return replace(picture, pixels=picture.pixels[box.slices], observed=observed)
+    return picture.cropped(box)
 
 
 def mark_missing(

@@ -19,6 +19,11 @@ FAILURES = (InputError, MemoryError, OSError)
 
 def add_file_options(command: ArgumentParser) -> None:
     command.add_argument("--variable", metavar="NAME", help="Which image to take from a file that holds several.")
+    command.add_argument(
+        "--axes",
+        metavar="LETTERS",
+        help="What the file's axes are, where it does not say: T (time), Z (depth), C (channels), as in TYX or Z.",
+    )
     command.add_argument("--report", type=Path, metavar="FILE", help="Also write a self-contained HTML report.")
     command.add_argument("--force", action="store_true", help="Replace files that exist.")
 
@@ -33,6 +38,15 @@ def whole_numbers(*counts: int) -> Callable[[str], tuple[int, ...]]:
         return tuple(map(int, parts))
 
     return parse
+
+
+def expanded(paths: Iterable[Path]) -> list[Path]:
+    """With patterns such as scans/*.tif replaced by their files: a Windows shell leaves that to the program."""
+
+    def matches(path: Path) -> list[Path]:
+        return [] if os.path.lexists(path) else sorted(Path(path.anchor).glob(str(path.relative_to(path.anchor))))
+
+    return [match for path in paths for match in matches(path) or [path]]
 
 
 def require_free(path: Path, force: bool, spared: Iterable[Path]) -> None:
@@ -77,6 +91,19 @@ def progress_bar() -> Iterator[Callback]:
             bar.update(min(report.fraction, 1) - bar.n)
 
         yield advance
+
+
+def say(text: object) -> None:
+    """Print a line. If nothing reads the output any more, as after `| head -1`, the work still goes on."""
+    try:
+        print(printable(text), flush=True)
+    except BrokenPipeError:
+        silence_output()
+
+
+def silence_output() -> None:
+    """Python would otherwise report the broken pipe again on its way out."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def printable(text: object) -> str:

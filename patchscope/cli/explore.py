@@ -42,7 +42,7 @@ def add_command(commands: _SubParsersAction) -> None:
 def run(chosen: Namespace) -> int:
     if chosen.report:
         require_free(chosen.report, chosen.force, spared=[chosen.image])
-    source = Source(read_image(chosen.image, variable=chosen.variable), chosen.variable)
+    source = Source(read_image(chosen.image, variable=chosen.variable, axes=chosen.axes), chosen.variable)
     specimen = Specimen.of(source.picture.pixels, source.picture.observed, chosen.bands)
     e = explore(specimen, chosen.at, **{name: getattr(chosen, name) for name in SETTINGS})
     with progress_bar() as progress:

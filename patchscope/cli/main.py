@@ -1,14 +1,17 @@
 """`patchscope`: start the app, or run one command."""
 
+import signal
 import sys
 from argparse import ArgumentParser
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from io import TextIOWrapper
 from pathlib import Path
+from threading import current_thread, main_thread
 
 from patchscope import __version__
 from patchscope.cli import explore, restore
-from patchscope.cli.console import FAILURES, complain
+from patchscope.cli.console import FAILURES, complain, expanded, silence_output
 
 
 def parser() -> ArgumentParser:
@@ -32,12 +35,33 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):  # output sent to a file on Windows has no σ
         sys.stdout.reconfigure(errors="replace")
     chosen = parser().parse_args(arguments)
+    if "inputs" in chosen:
+        chosen.inputs = expanded(chosen.inputs)
     try:
-        return chosen.run(chosen)
+        with _unwinding_on_sigterm():
+            status = chosen.run(chosen)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # the reader, such as `head`, has what it wanted
+        silence_output()
+        return 0
     except FAILURES as error:
         return complain(error)
     except KeyboardInterrupt:
         return 130
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """A scheduler's SIGTERM ends the run as Ctrl-C does, so that half-written files are removed."""
+    if current_thread() is not main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 def serve(flags: list[str]) -> int:

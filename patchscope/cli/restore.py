@@ -114,7 +114,7 @@ def run(chosen: Namespace) -> int:
     status = 0
     for path in chosen.inputs:
         try:
-            source = Source(read_image(path, variable=chosen.variable), chosen.variable)
+            source = Source(read_image(path, variable=chosen.variable, axes=chosen.axes), chosen.variable)
             target = output / _name_for(path, source.picture) if folder else output
             console.require_free(target, chosen.force, [*results, *(other for other in inputs if other != path)])
             if chosen.report:

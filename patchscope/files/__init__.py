@@ -19,7 +19,7 @@ from patchscope.files.saving import (
     writable_formats,
 )
 from patchscope.files.saving.atomic import write_atomically
-from patchscope.files.saving.preparing import DTYPES
+from patchscope.files.saving.preparing import DTYPES, Dtype
 from patchscope.files.stored import StoredImage
 from patchscope.files.variants import AmbiguousFile
 from patchscope.files.writers import FORMATS as RESULT_FORMATS
@@ -29,6 +29,7 @@ __all__ = [
     "RESULT_FORMATS",
     "AmbiguousFile",
     "BandPositions",
+    "Dtype",
     "Picture",
     "PixelSize",
     "Saved",

@@ -100,7 +100,7 @@ def test_a_name_and_an_output_in_old_encodings(command, tmp_path, monkeypatch):
         ("explore in.png --at 5,2 --patch-size 40", "from 2 to 16"),
         ("explore in.png --at 5,2 --report in.png --force", "already another input"),
         ("explore absent.png --at 5,2", "Cannot read absent.png"),
-        ("denoise in.png out.jpg", "Save as .png"),
+        ("denoise in.png out.gif", "Save as .png"),
         ("denoise cube.npy out.png", "PNG cannot hold"),
         ("denoise in.png absent/out.png", "does not exist"),
         ("denoise in.png cube.npy out.png", "Name a folder last"),
@@ -125,7 +125,7 @@ def test_a_name_and_an_output_in_old_encodings(command, tmp_path, monkeypatch):
 )
 def test_bad_input_is_one_sentence_and_status_2(arguments, words, capsys, tmp_path):
     np.save("cube.npy", np.ones((20, 20, 6)))
-    np.save("stack.npy", np.ones((2, 20, 20, 6)))
+    np.save("stack.npy", np.ones((6, 24, 24)))
     assert main(arguments.split()) == 2
     [message] = capsys.readouterr().err.splitlines()
     assert words in message

@@ -4,6 +4,7 @@ The plugins are called directly: the format is known, and our limits replace tho
 """
 
 import struct
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -25,8 +26,8 @@ from patchscope.files.limits import MAX_PIXELS, check_choices, check_image, too_
 from patchscope.files.metadata import Metadata, upright_xmp
 from patchscope.files.protocol import Dataset, Decoded, File
 
-# Pillow's own guard, which refuses at twice this and warns above it, would stop a phone's photograph.
-Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+# Pillow's own guard refuses at twice this. As it comes, it would stop a phone's photograph.
+Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS // 2)
 # Of a JPEG, the main image: the previews and depth maps that phones append (MPO) are not looked at.
 PLUGINS: dict[str, Callable[[BinaryIO], Image.Image]] = {
     "JPEG": JpegImageFile,
@@ -38,7 +39,8 @@ PLUGINS: dict[str, Callable[[BinaryIO], Image.Image]] = {
 
 def datasets(file: File) -> list[Dataset]:
     try:
-        image = PLUGINS.get(format_of(file) or "", PpmImageFile)(file.open())
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image = PLUGINS.get(format_of(file) or "", PpmImageFile)(file.open())
         check_bitmap(image)
         if isinstance(image, PpmImageFile) and image.mode not in ("1", "F"):
             return [_netpbm(image, file)]

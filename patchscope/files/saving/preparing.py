@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from patchscope.files.stored import StoredImage
 from patchscope.files.writers import FORMATS, Result
 
 Like = Picture | StoredImage
-DTYPES = ("auto", "same", "uint8", "uint16", "int16", "uint32", "int32", "float32", "float64")
+Dtype = Literal["auto", "same", "float32", "float64", "uint8", "uint16", "int16", "uint32", "int32"]
+DTYPES: tuple[Dtype, ...] = get_args(Dtype)
 # A stack's type is chosen from this many of its planes.
 SURVEYED_PLANES = 16
 

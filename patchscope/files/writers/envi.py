@@ -42,7 +42,6 @@ def write(result: Result, *paths: Path) -> None:
     result.fill(values, axes)
     values.flush()
     fields = {
-        "description": f"{{Restored by {SOFTWARE}}}",
         "samples": result.sizes["X"],
         "lines": result.sizes["Y"],
         "bands": result.sizes.get(third, 1),
@@ -53,7 +52,7 @@ def write(result: Result, *paths: Path) -> None:
         "byte order": 0,
     }
     text = "".join(f"{name} = {value}\n" for name, value in (fields | _described(result)).items())
-    header.write_bytes(f"ENVI\n{text}".encode(errors="surrogateescape"))
+    header.write_bytes(f"ENVI\n; Restored by {SOFTWARE}\n{text}".encode(errors="surrogateescape"))
 
 
 def _described(result: Result) -> dict[str, object]:
