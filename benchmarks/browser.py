@@ -152,7 +152,14 @@ class Tab:
 
     def picture(self, key: str) -> Locator:
         """A clickable picture, by the start of its key."""
-        return self.page.locator(f"[class*=st-key-{key}]:not([data-stale=true]) img[src]")
+        return self.main.locator(f"[class*=st-key-{key}]:not([data-stale=true])").locator("img[src], canvas")
+
+    def click_pixel(self, x: float, y: float, shape: Sequence[int], key: str = "whole") -> None:
+        """On a viewer that shows the whole of an image of this shape."""
+        box = self.picture(key).bounding_box()
+        assert box is not None
+        zoom = min(box["width"] / shape[1], box["height"] / shape[0])
+        self.click(self.picture(key), (x + 0.5) * zoom / box["width"], (y + 0.5) * zoom / box["height"])
 
     def click(self, target: Locator, across: float, down: float) -> None:
         """At shares of its width and height."""

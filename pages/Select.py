@@ -1,18 +1,16 @@
 """Choose the point, and see its group at once."""
 
-from functools import partial
-
 import streamlit as st
 
-from patchcore import Options
-from patchcore.box import Box
-from patchscope.figures import group
+from patchcore import InputError, Options
 from patchscope.samples import EXAMPLES, Example
 from patchscope.settings import DEFAULTS
 from patchscope.ui import link
 from patchscope.ui.components import display, inputs, picker
-from patchscope.ui.explore import atlas, explorer, pins
-from patchscope.ui.sidebar import appearance, images, options
+from patchscope.ui.explore import atlas, pins
+from patchscope.ui.explore.explorer import Explorer
+from patchscope.ui.explore.page import Page
+from patchscope.ui.sidebar import images, options
 
 
 def open_example(example: Example) -> None:
@@ -25,61 +23,70 @@ def use_scale(scale: int) -> None:
     st.rerun()
 
 
-def move(box: Box, across: float, down: float) -> None:
+def move(at: tuple[int, int]) -> None:
     """A click redraws the point and this page alone: the rest of the sidebar would cost as much again."""
-    explorer.move_within(box, across, down)
+    images.move_to(at)
     st.rerun([images.POINT_CONTROLS, "select"])
 
 
+def answer(explorer: Explorer) -> Page | None:
+    try:
+        page = Page("Select", explorer, explorer.explore())
+    except InputError as error:
+        st.warning(display.literal(str(error)))
+        return None
+    page.heading(page.e.headline)
+    return page
+
+
 @st.fragment(key="select")
-@appearance.contrast(images.current()).in_use()
-def page() -> None:
+def select() -> None:
     link.publish()
-    view, e = explorer.analysis(move)
-    window, nearest = group.window(e.group), group.nearest(e.group, 23, 8)
-    view.heading(e, e.headline, lambda e: [window, nearest])
+    explorer = Explorer.from_sidebar()
+    with st.container():
+        page = answer(explorer)
 
     with st.container(horizontal=True, vertical_alignment="center", key="examples"):
         st.markdown("Click the image, or try:", width="content")
         for name, example in EXAMPLES.items():
             st.button(name, on_click=open_example, args=(example,))
         st.space("stretch")
-        advice = st.empty()
         mapped = inputs.checkbox("atlas", "Atlas", "Colour each place by the dimension of its group.", widget=st.toggle)
 
-    notices = [
-        one.notice
-        for one in EXAMPLES.values()
-        if (one.sample, one.at, Options()) == (view.source.sample, e.at, e.options)
-    ]
-    notice = st.container()
+    shown = explorer.source.sample, explorer.at, explorer.options
+    notices = [one.notice for one in EXAMPLES.values() if (one.sample, one.at, Options()) == shown]
+    notice, reserve = st.container(), 90 * len(notices)
     if notices:
         notice.info(notices[0])
 
     whole, close = st.columns([8, 4], gap="medium")
-    # The browser has to fetch this one, so it is sent first.
-    above = close.container()
-    with close:
-        display.show(nearest)
     with whole:
         picture = st.container()
-        overview = atlas.overlay(view, mapped)
+        tinted = atlas.layer(explorer, mapped)
+        place = tinted.atlas.place if tinted and tinted.atlas else lambda at: at
         with picture:
-            view.show_image(overview, e, move, reserve=230 + 40 * mapped + 90 * len(notices))
-    with above:
-        key, reserve = "window-close", 480 + 90 * len(notices) + 130 * link.flag("present")
-        exact = partial(move, e.group.candidates.area.extent)
-        picker.clickable(window.pixels, key, exact, lossless=True, reserve=reserve)
-        st.caption(f"The window; click it for an exact pick. {window.caption}")
+            seed = page.e.group.centers[0] if page else None
+            explorer.show_image(tinted or explorer.layer, seed, lambda at: move(place(at)), reserve + 60 + 30 * mapped)
+    if page is None:
+        pins.side_by_side()
+        return
+    if tinted:
+        page.add("atlas", tinted.figures)
+
+    with close:
+        [window], extent = page.figures("window"), page.e.group.candidates.area.extent
+        picker.plate(window, "closeup", lambda *shares: move(picker.pixel_at(extent, *shares)), reserve + 480)
+        page.show("nearest")
 
     # Last, so that a click does not wait for it.
-    if e.verdict.scale_advice:
-        label = f"It repeats every {e.verdict.period:.0f} px: use scale {e.verdict.suggested_scale}"
-        advice.button(label, help=e.verdict.scale_advice, on_click=use_scale, args=(e.verdict.suggested_scale,))
-
-    pins.side_by_side()
+    if advice := page.e.verdict.scale_advice:
+        with close.container(key="advice"):
+            st.caption(advice)
+            scale = page.e.verdict.suggested_scale
+            st.button(f"Use scale {scale}", on_click=use_scale, args=(scale,))
+    page.footer()
 
 
 with st.sidebar:
     options.controls()
-page()
+select()

@@ -50,8 +50,9 @@ def run(chosen: Namespace) -> int:
     note = channels_note(specimen, chosen.bands)
     if chosen.report:
         from patchscope.exports import report  # the charts take half a second to import
+        from patchscope.figures.questions import Questions
 
-        write_report(chosen.report, report.of_exploration(source, e, chosen.bands, note), chosen.force)
+        write_report(chosen.report, report.of_exploration(source, Questions(e), chosen.bands, note), chosen.force)
     if chosen.json:
         print(json.dumps(tables.summary(e)))
     else:

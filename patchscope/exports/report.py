@@ -4,13 +4,14 @@ from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
-from patchcore import Dictionary, Exploration
+from patchcore import Dictionary
 from patchscope import __version__
 from patchscope.exports import python
 from patchscope.exports.pictures import svg
-from patchscope.figures import dictionary, group, mixture, normality, pca
+from patchscope.figures import dictionary
 from patchscope.figures.comparison import Comparison
 from patchscope.figures.figure import Chart, Figure, Section, Table
+from patchscope.figures.questions import Questions
 from patchscope.figures.raster import data_uri
 from patchscope.settings import SETTINGS
 from patchscope.source import Source
@@ -47,18 +48,11 @@ def fragment(sections: Iterable[Section]) -> str:
     return f'<style>.patchscope {{ {STYLE} {FRAGMENT_STYLE} }}</style><div class="patchscope">{body}</div>'
 
 
-def of_exploration(source: Source, e: Exploration, bands: tuple[int, ...] | None, note: str) -> str:
-    sections = zip(e.verdict.sentences.items(), (group, pca, mixture, normality), strict=True)
-    settings = {"Option": [one.label for one in SETTINGS.values()]}
-    settings["Value"] = [str(getattr(e.options, name)) for name in SETTINGS]
-    return _document(
-        source,
-        f"<p>{escape(e.headline)} {escape(note)}</p>",
-        *(_section(question, answer, figures.figures(e)) for (question, answer), figures in sections),
-        _table(normality.table(e.normality, normality.first_components(e.normality))),
-        f"<h2>Settings</h2>{_table(settings)}",
-        _code(python.for_exploration(source, e, bands)),
-    )
+def of_exploration(source: Source, questions: Questions, bands: tuple[int, ...] | None, note: str) -> str:
+    values = [str(getattr(questions.e.options, name)) for name in SETTINGS]
+    settings = Table("Options", {"Option": [one.label for one in SETTINGS.values()], "Value": values})
+    sections = [*questions.sections(), Section("Settings", note, [settings])]
+    return of_sections(source, sections, python.for_exploration(source, questions.e, bands))
 
 
 def of_restoration(source: Source, comparison: Comparison, more: Sequence[Figure] = ()) -> str:

@@ -56,7 +56,7 @@ def rule(table: str, x: alt.X, colour: str, offset: int = 10) -> Any:
     field = x["shorthand"].removesuffix(":Q")
     far = f"scale('x', datum['{field}']) > 0.6 * width"
     align, dx = alt.expr(f"{far} ? 'right' : 'left'"), alt.expr(f"{far} ? -5 : 5")
-    label = at.mark_text(color=colour, align=align, fontSize=13, y=offset, dx=dx).encode(text="label:N")
+    label = at.mark_text(color=colour, align=align, y=offset, dx=dx).encode(text="label:N")
     return at.mark_rule(color=colour, strokeDash=[5, 3], strokeWidth=2) + label
 
 

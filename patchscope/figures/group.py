@@ -3,12 +3,11 @@
 import altair as alt
 import numpy as np
 
-from patchcore import Exploration
 from patchcore.models.coherence import Coherence, OverlapCurve
 from patchcore.patches.group import Group
 from patchscope.figures.charts import line, rule, series, template, whole
 from patchscope.figures.contrast import IN_USE
-from patchscope.figures.figure import BLUE, GRAY, GREEN, RED, Chart, Figure, Plate
+from patchscope.figures.figure import BLUE, GRAY, GREEN, RED, Chart, Plate
 from patchscope.figures.raster import Canvas, enlarged, fitted, heat, mosaic, rgb
 from patchscope.figures.views import MISSING
 
@@ -134,8 +133,3 @@ def _overlap(*names: str) -> alt.TopLevelMixin:
     x, y = whole("Neighbours"), alt.Y("Overlap:Q").axis(format="%").scale(domain=[0, 1])
     # The labels stand above the plot, where neither rule can cross the other's.
     return line(x, y, series(names, [BLUE, GRAY])) + rule("suggested", x, GREEN, -24) + rule("now", x, RED, -9)
-
-
-def figures(e: Exploration) -> list[Figure]:
-    curve = [] if e.verdict.overlap is None else [overlap(e.verdict.overlap, len(e.group) - 1)]
-    return [window(e.group), all_patches(e.group), distances(e.group), *curve, *closest_to_closest(e.coherence)]

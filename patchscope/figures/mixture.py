@@ -1,6 +1,6 @@
 """The mixture's components, each beside the single Gaussian."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import altair as alt
 import numpy as np
@@ -11,8 +11,8 @@ from patchcore.models.pca import PCA
 from patchcore.models.selection import Selection
 from patchscope.figures import pca as pca_figures
 from patchscope.figures.charts import line, rule, template, whole
-from patchscope.figures.figure import BLUE, GRAY, GREEN, PALETTE, Chart, Figure, Plate
-from patchscope.figures.group import dot_radius, faded_canvas, nearest, strip
+from patchscope.figures.figure import BLUE, GRAY, GREEN, PALETTE, Chart, Plate
+from patchscope.figures.group import dot_radius, faded_canvas, strip
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,14 +81,3 @@ def _selection() -> alt.TopLevelMixin:
     x, y = whole("Gaussians"), alt.Y("BIC:Q", title="BIC (lower is better)")
     point, tooltip = alt.OverlayMarkDef(color=BLUE, size=60), alt.TooltipContent("data")
     return line(x, y, height=220, point=point, tooltip=tooltip) + rule("best", x, GREEN)
-
-
-def figures(e: Exploration) -> list[Figure]:
-    shown = gaussians(e)
-    curves = [] if e.verdict.selection is None else [selection(e.verdict.selection), spectra(shown)]
-    described = [
-        replace(plate, title=f"{one.name}: {plate.title.lower()}", caption=one.summary * (index == 0))
-        for one in shown
-        for index, plate in enumerate(plates(e, one))
-    ]
-    return [centers(e), nearest(e.group, 10, 11), *curves, *described]

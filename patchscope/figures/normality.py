@@ -10,7 +10,7 @@ from patchcore import Exploration
 from patchcore.models.normality import Normality, gaussian_density, normal_quantiles
 from patchcore.models.surrogates import TESTED_COMPONENTS, SurrogateTest
 from patchscope.figures.charts import ROWS, rule, selectable, template
-from patchscope.figures.figure import BLUE, GRAY, RED, Chart, Figure, Plate, Spec
+from patchscope.figures.figure import BLUE, GRAY, RED, Chart, Plate, Spec
 from patchscope.figures.group import strip, window_colours
 from patchscope.figures.raster import enlarged
 
@@ -120,15 +120,6 @@ def beside_surrogate(e: Exploration, test: SurrogateTest) -> list[Plate]:
     return windows + [
         strip(f"{name} group", group, group.patches[:: max(1, len(group) // 10)][:10], 5, 300)
         for name, group in pair.items()
-    ]
-
-
-def figures(e: Exploration) -> list[Figure]:
-    test, components = e.verdict.simulation(), first_components(e.normality)
-    calibrated: list[Figure] = [] if test is None else [against_surrogates(test), *beside_surrogate(e, test)]
-    return [
-        *calibrated,
-        *([histograms(e.normality, components), quantile_plots(e.normality, components)] if components else []),
     ]
 
 

@@ -1,7 +1,8 @@
 """One Gaussian: its eigenpatches, its spectrum, and the group in its coordinates."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, get_args
+from itertools import combinations
+from typing import Literal
 
 import altair as alt
 import numpy as np
@@ -10,7 +11,7 @@ import plotly.graph_objects as go
 from patchcore import Exploration
 from patchcore.models.pca import EFFECTIVE_SHARE, PCA
 from patchscope.figures.charts import ROWS, line, rule, selectable, series, template, whole
-from patchscope.figures.figure import BLUE, GRAY, RED, Chart, Figure, Plate
+from patchscope.figures.figure import BLUE, GRAY, RED, Chart, Plate
 from patchscope.figures.group import strip
 from patchscope.figures.raster import mosaic, signed
 
@@ -104,12 +105,19 @@ def seed_and_neighbors(e: Exploration) -> dict[str, tuple[np.ndarray, str]]:
     return {"Neighbours": (np.arange(1, len(e.group)), RED), "The seed": (np.arange(1), BLUE)}
 
 
-def figures(e: Exploration) -> list[Figure]:
-    rank = len(e.pca.variances)
-    shown: list[Figure] = [rebuilt(e, e.pca.dimension), simulated(e, e.pca)]
-    if rank:
-        shown += [
-            eigenpatches(e.pca, e.group.patch_shape, 60),
-            *(spectrum(e.pca, scale) for scale in get_args(SpectrumScale)),
+def cloud_sides(e: Exploration, axes: Sequence[int], parts: Mapping[str, tuple[np.ndarray, str]]) -> list[Chart]:
+    """`cloud` for paper: one chart for each pair of its axes."""
+    names, colours, charts = tuple(parts), tuple(colour for _, colour in parts.values()), []
+    for across, down in combinations(axes, 2):
+        x, y = f"Component {across}", f"Component {down}"
+        rows = [
+            {x: e.scores[ranks, across - 1], y: e.scores[ranks, down - 1], "series": name}
+            for name, (ranks, _) in parts.items()
         ]
-    return [*shown, projection(e, 1, 2)] if rank > 1 else shown
+        charts.append(Chart(f"The cloud on components {across} and {down}", _side(x, y, names, colours, rows=rows)))
+    return charts
+
+
+@template
+def _side(x: str, y: str, names: Sequence[str], colours: Sequence[str]) -> alt.TopLevelMixin:
+    return ROWS.mark_circle(size=50).encode(series(names, colours), x=f"{x}:Q", y=f"{y}:Q").properties(height=300)

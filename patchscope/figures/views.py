@@ -79,9 +79,13 @@ class Overview:
             np.minimum(np.arange(shown) * length / shown / step, cells - 1).astype(np.intp)
             for shown, length, cells in zip(self.pixels.shape, self.box.shape, shares.shape, strict=False)
         )
-        gray = self.pixels[..., 1:2]
-        tinted = gray // 3 + (heat(shares) // 3 * 2)[rows][:, columns]
-        return Overview(np.where(np.isnan(shares)[rows][:, columns, None], gray, tinted), self.box)
+        return Overview(tint(self.pixels, shares[np.ix_(rows, columns)]), self.box)
+
+
+def tint(colours: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """A picture in gray, under a heat map of the same size. NaN stays untinted."""
+    gray = colours[..., 1:2]
+    return np.where(np.isnan(shares)[..., None], gray, gray // 3 + heat(shares) // 3 * 2)
 
 
 def specimen_look(specimen: Specimen, contrast: Contrast = NEUTRAL) -> Look:

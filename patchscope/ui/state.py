@@ -16,6 +16,8 @@ class Memory:
     pages: dict[str, st.Page] = field(default_factory=dict)
     page: str = ""
     page_changed: bool = False
+    screen_scale: float = 1.0
+    """The window's size as a multiple of 1280×720, as the browser last told it while presenting."""
     image_settings: dict[str, dict[str, list[str] | None]] = field(default_factory=dict)
     """For each image that is not shown now, its part of the link."""
     picked: tuple[str, int] | None = None

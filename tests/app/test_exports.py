@@ -13,7 +13,7 @@ import patchcore
 from patchscope import read_sample
 from patchscope.exports import python, report, tables
 from patchscope.exports.pictures import pictures_zip
-from patchscope.figures import pca
+from patchscope.figures.questions import Questions
 from patchscope.figures.raster import mosaic, mosaic_index
 from patchscope.figures.views import MISSING, Look
 from patchscope.source import Source
@@ -38,7 +38,7 @@ def test_csv_and_npz_hold_the_numbers_exactly(e):
 
 
 def test_a_pages_pictures_are_pngs(e):
-    figures = pca.figures(e)
+    figures = Questions(e).figures("PCA", "rebuilt", "spectrum", "cloud")
     with ZipFile(BytesIO(pictures_zip(figures))) as archive:
         pictures = [Image.open(BytesIO(archive.read(name))) for name in archive.namelist()]
     assert [picture.format for picture in pictures] == ["PNG"] * len(figures)
@@ -57,7 +57,7 @@ def test_a_report_holds_its_verdicts_asks_for_nothing_and_keeps_a_name_as_text(e
             texts.append(text)
 
     source = Source(replace(read_sample("Cat"), name=NAME))
-    Reader().feed(report.of_exploration(source, e, None, ""))
+    Reader().feed(report.of_exploration(source, Questions(e), None, ""))
     assert "script" not in tags
     assert {address[:11] for address in addresses} == {"data:image/"}
     assert {NAME, *e.verdict.sentences.values()} <= set(texts)

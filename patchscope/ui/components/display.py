@@ -3,20 +3,21 @@
 import re
 import time
 from collections.abc import Mapping, Sequence
+from html import escape
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
-from patchscope.figures.figure import Chart, Figure, Spec, Table
-from patchscope.figures.raster import data_uri, png
+from patchscope.figures.figure import Chart, Figure, Plate, Spec
+from patchscope.figures.raster import data_uri
 from patchscope.ui import link, state
 
 # A word that Markdown cannot take for anything: letters and digits, with the punctuation of a sentence.
 PLAIN_WORD = re.compile(r"\(?(?:[^\W_]|[×'’%-]|(?<=\d)[.,](?=\d))+\)?[.,:;]?")
-# Presenting, charts are this much taller and their text this much larger.
-PRESENTED = 1.35
+# Presenting on a screen 720 pixels high, a chart is at most this high.
+PRESENTED_HEIGHT = 360
 PAINT_SECONDS = 0.15
 
 
@@ -50,6 +51,14 @@ def title(text: str) -> None:
 def show(figure: Figure, *, titled: bool = True, key: str | None = None) -> Any:
     """Draw a figure. A chart with a key is selectable, and its selection is returned."""
     selection = None
+    if isinstance(figure, Plate):
+        # One element with the picture in it is quicker than three and a request.
+        name, caption = escape(figure.title), escape(figure.caption)
+        picture = f'<img alt="{name}" src="{data_uri(figure.pixels)}">'
+        st.html(
+            f'<figure class="plate"><figcaption>{name * titled}</figcaption>{picture}<small>{caption}</small></figure>'
+        )
+        return None
     if titled:
         title(figure.title)
     if isinstance(figure, Chart):
@@ -58,10 +67,8 @@ def show(figure: Figure, *, titled: bool = True, key: str | None = None) -> Any:
             selection = st.vega_lite_chart(spec, width="stretch", key=key, on_select="rerun").selection
         else:
             st.vega_lite_chart(spec, width="content" if "facet" in spec else "stretch")
-    elif isinstance(figure, Table):
-        table(figure.columns)
     else:
-        st.image(png(figure.pixels), width="stretch", output_format="PNG", alt=figure.title)
+        table(figure.columns)
     if figure.caption:
         st.caption(figure.caption)
     return selection
@@ -88,16 +95,25 @@ def table(columns: Mapping[str, Sequence[str]]) -> None:
 
 
 def cloud(figure: go.Figure) -> None:
+    if scale := presented_scale():
+        figure.update_layout(font_size=15 * scale, legend_font_size=16 * scale, height=560 * scale)
     st.plotly_chart(figure, config={"displaylogo": False}, key="cloud")
 
 
+def presented_scale() -> float | None:
+    """While presenting, the window's size as a multiple of 1280×720."""
+    return state.memory().screen_scale if link.flag("present") else None
+
+
 def _on_screen(spec: Spec) -> Spec:
-    zoom = PRESENTED if link.flag("present") else 1
-    fonts = {"labelFontSize": round(12 * zoom), "titleFontSize": round(13 * zoom)}
     if "facet" in spec:
         return spec | {"config": {"axis": {"titlePadding": 4}}}
+    scale = presented_scale()
+    size = round(16 * scale) if scale else 12
+    fonts = {"labelFontSize": size, "titleFontSize": size + 1, "labelLimit": 0}
+    config = {"axis": fonts | {"titlePadding": 8}, "legend": fonts | {"padding": 0, "offset": 6}}
     return spec | {
-        "height": round(spec["height"] * zoom),
-        "config": {"axis": fonts | {"titlePadding": 8}, "legend": fonts | {"padding": 0, "offset": 6}},
+        "height": round(min(1.15 * spec["height"], PRESENTED_HEIGHT) * scale) if scale else spec["height"],
+        "config": config | {"text": {"fontSize": size + 1}},
         "padding": {"bottom": 4, "right": 8, "top": 4},
     }

@@ -3,7 +3,10 @@ export default function ({ parentElement, data, setTriggerValue }) {
   const image = parentElement.querySelector(".picker img");
   const outline = parentElement.querySelector(".outline");
   if (image.getAttribute("src") !== data.src) image.src = data.src;
-  image.alt = data.alt;
+  image.alt = data.title || "The image";
+  parentElement.querySelector("figcaption").textContent = data.title;
+  parentElement.querySelector("small").textContent = data.caption;
+  image.parentElement.style.maxWidth = `calc(max(14rem, 100vh - ${data.reserve}rem) * ${data.ratio})`;
   image.style.aspectRatio = data.ratio;
   image.style.touchAction = data.drag ? "none" : "manipulation";
 

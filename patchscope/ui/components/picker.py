@@ -10,11 +10,13 @@ import streamlit as st
 from PIL import Image
 
 from patchcore.box import Box
+from patchscope.figures.figure import Figure, Plate
 from patchscope.figures.raster import data_uri
 from patchscope.ui import state
 
 SCRIPT = Path(__file__).with_suffix(".js").read_text()
-HTML = '<div class="picker"><img draggable="false"><div class="outline" hidden></div></div>'
+HTML = """<figure class="plate"><figcaption></figcaption>
+<div class="picker"><img draggable="false"><div class="outline" hidden></div></div><small></small></figure>"""
 
 
 def clickable(
@@ -25,7 +27,8 @@ def clickable(
     lossless: bool = False,
     drag: bool = False,
     reserve: int = 260,
-    alt: str = "The image",
+    title: str = "",
+    caption: str = "",
 ) -> None:
     """A picture that reports a click, or a drag's two ends, as shares of its width and height.
 
@@ -37,8 +40,8 @@ def clickable(
             on_click(*np.clip(shares, 0, 1 - 1e-9).tolist())
 
     ratio = pixels.shape[1] / pixels.shape[0]
-    st.html(f"<style>.st-key-{key} {{ max-width: calc(max(20rem, 100vh - {reserve}px) * {ratio}) }}</style>")
-    data = {"src": data_uri(pixels) if lossless else _jpeg_uri(pixels), "alt": alt, "ratio": ratio, "drag": drag}
+    data = {"src": data_uri(pixels) if lossless else _jpeg_uri(pixels), "ratio": ratio, "reserve": reserve / 16}
+    data |= {"title": title, "caption": caption, "drag": drag}
     component = st.components.v2.component("picker", html=HTML, js=SCRIPT, isolate_styles=False)
     component(key=key, data=data, on_picked_change=clicked)
 
@@ -48,15 +51,11 @@ def _jpeg_uri(pixels: np.ndarray) -> str:
     return "data:image/jpeg;base64," + b64encode(stream.getvalue()).decode()
 
 
-def mark(key: str, shown: Box, window: Box, seed: np.ndarray | None) -> None:
-    """Lay a window and a seed over a clickable picture of `shown`. The picture itself then need not be sent again."""
-    size = np.array(shown.shape[::-1]) / 100
-    (left, top), (width, height) = window[:2] / size, window.shape[::-1] / size
-    rules = f".st-key-{key}::before {{ content: ''; left: {left}%; top: {top}%; width: {width}%; height: {height}% }}"
-    if seed is not None:
-        x, y = (seed + 0.5) / size
-        rules += f".st-key-{key}::after {{ content: ''; left: {x}%; top: {y}% }}"
-    st.html(f"<style>{rules}</style>")
+def plate(figure: Figure, key: str, on_click: Callable[..., None], reserve: int = 260, hint: str = "") -> None:
+    """A `Plate` with its title and caption, that reports clicks."""
+    assert isinstance(figure, Plate)
+    caption = f"{figure.caption} {hint}".strip()
+    clickable(figure.pixels, key, on_click, lossless=True, reserve=reserve, title=figure.title, caption=caption)
 
 
 def pixel_at(box: Box, across: float, down: float) -> tuple[int, int]:

@@ -1,16 +1,18 @@
 """Up to three groups kept side by side, as in Section 3 of the paper."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import streamlit as st
 
 from patchcore import Exploration
 from patchscope.figures import group, pca
-from patchscope.figures.figure import PALETTE, Plate
+from patchscope.figures.figure import PALETTE, Figure, Plate
+from patchscope.settings import SETTINGS, changed
 from patchscope.source import Source
 from patchscope.ui.components import display
 from patchscope.ui.session import visitor
+from patchscope.ui.sidebar import images
 
 MOST_PINS = 3
 
@@ -42,10 +44,11 @@ def button(key: str, source: Source, e: Exploration) -> None:
         st.rerun()
 
 
-def side_by_side() -> None:
+def side_by_side() -> list[Figure]:
+    """Returns what it draws."""
     pins = visitor.current().pins
     if not pins:
-        return
+        return []
     st.divider()
     display.headline("Pinned groups")
     for number, (column, pin) in enumerate(zip(st.columns(MOST_PINS), list(pins), strict=False), 1):
@@ -56,14 +59,18 @@ def side_by_side() -> None:
             st.markdown("\n".join(f"- {sentence}" for sentence in dict.fromkeys(pin.sentences)))
             st.button("Unpin", key=f"unpin-{pin.key}", on_click=pins.remove, args=(pin,))
     shares = {f"Group {number}": pin.shares for number, pin in enumerate(pins, 1)}
-    display.show(pca.spectra(shares, PALETTE, "Share of the variance"))
+    display.show(spectra := pca.spectra(shares, PALETTE, "Share of the variance"))
+    return [*(replace(pin.patches, title=f"Pinned: {pin.place}", caption=pin.figures) for pin in pins), spectra]
 
 
 def _pin(key: str, source: Source, e: Exploration) -> Pin:
     x, y = e.group.centers[0]
+    settings = [f"{SETTINGS[name].label.lower()}: {value}" for name, value in changed(e.options).items()]
+    settings += [f"bands: {' '.join(map(str, bands))}"] if (bands := images.bands()) else []
+    image = " ".join(filter(None, [images.name(), source.variable]))
     return Pin(
         key,
-        f"{source.sample or source.picture.name} at ({x:g}, {y:g}), {len(e.group)} patches",
+        ", ".join([f"{image} at ({x:g}, {y:g})", f"{len(e.group)} patches", *settings]),
         group.nearest(e.group, 9, 5),
         np.diff(e.pca.cumulative, prepend=0),
         f"Dimension {e.pca.dimension}, standard deviation {e.pca.std:.3g}",

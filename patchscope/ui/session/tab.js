@@ -21,11 +21,17 @@ function joinSteps() {
   };
 }
 
-export default function ({ data }) {
+export default function ({ data, setTriggerValue }) {
   if (!Object.hasOwn(history, "pushState")) joinSteps();
   // A reload starts a new session. The cookie, which exists only in between, lets it take over this one's data.
-  const setCookie = (seconds) => (document.cookie = `${COOKIE}=${data}; max-age=${seconds}; path=/; samesite=strict`);
+  const setCookie = (seconds) => (document.cookie = `${COOKIE}=${data.token}; max-age=${seconds}; path=/; samesite=strict`);
   onpagehide = () => setCookie(60);
   onpageshow = () => setCookie(0);
   setCookie(0);
+  // Charts are sized on the server, which therefore has to know a presenter's screen.
+  onresize = () => {
+    const scale = Math.min(Math.max(Math.floor(4 * Math.min(innerWidth / 1280, innerHeight / 640)) / 4, 1), 3);
+    if (data.scale && scale !== data.scale) setTriggerValue("scale", (data.scale = scale));
+  };
+  onresize();
 }

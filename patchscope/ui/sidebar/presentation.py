@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from patchscope.ui import link
+from patchscope.ui import link, state
 from patchscope.ui.components import inputs
 
 
@@ -18,7 +18,8 @@ def frame(pages: Sequence[st.Page], page: st.Page, allowed: bool) -> None:
     # Always there, so that the page's own elements keep their places.
     bar = st.container(horizontal=True, vertical_alignment="center")
     if link.flag("present") and allowed:
-        st.html(Path(__file__).with_name("presentation.css"))
+        rules = Path(__file__).with_name("presentation.css").read_text()
+        st.html(f"<style>{rules} html {{ font-size: {17 * state.memory().screen_scale}px !important }}</style>")
         index = pages.index(page)
         before, after = pages[index - 1], pages[(index + 1) % len(pages)]
         if bar.button(f"Previous: {before.title}", shortcut="Left"):
