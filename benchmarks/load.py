@@ -90,7 +90,7 @@ def rounds(guests: list[Guest], gauge: Gauge) -> Iterator[list[object]]:
     for done in count(1):
         for _ in range(3):
             for guest in guests:
-                guest.tab.click(guest.tab.picture("image-"), *rng.uniform(0.1, 0.9, 2))
+                guest.tab.click(guest.tab.picture("whole"), *rng.uniform(0.1, 0.9, 2))
             for guest in guests:
                 guest.check_group()
         for guest in guests:

@@ -21,9 +21,7 @@ window.fresh = query => [...document.querySelectorAll(query)].find(found => !fou
 window.headline = () => fresh('[data-testid=stMain] h3')?.textContent ?? '';
 window.loaded = image => image?.complete && image.naturalWidth ? image.src : '';
 window.picture = key => loaded(fresh(`[class*=st-key-${key}] img`));
-window.dot = image => image && getComputedStyle(image, '::after').inset;
-window.mark = () => dot(fresh('[class*=st-key-image-]'));
-window.state = () => [headline(), mark(), picture('window-'), loaded(fresh('img[alt^="The seed and"]'))];
+window.state = () => [headline(), picture('closeup'), loaded(fresh('img[alt^="The seed and"]'))];
 """
 SHOWN = {
     "Neighbors": "/neighbours/.test(headline()) && picture('mosaic')",
@@ -47,7 +45,7 @@ def since_click(tab: Tab, condition: str) -> float:
 
 
 def repaint(tab: Tab, click: Callable[[], None]) -> float:
-    """Milliseconds until the headline, the seed's mark and both small pictures of Select are new."""
+    """Milliseconds until the headline and both small pictures of Select are new."""
     tab.page.evaluate("window.before = state()")
     click()
     elapsed = since_click(tab, "state().every((now, index) => !before[index] || (now && now != before[index]))")
@@ -56,7 +54,7 @@ def repaint(tab: Tab, click: Callable[[], None]) -> float:
 
 
 def click_somewhere(tab: Tab, rng: np.random.Generator) -> float:
-    return repaint(tab, lambda: tab.click(tab.picture("image-"), *rng.uniform(0.3, 0.7, 2)))
+    return repaint(tab, lambda: tab.click(tab.picture("whole"), *rng.uniform(0.3, 0.7, 2)))
 
 
 def clicks(tab: Tab) -> float:

@@ -14,10 +14,10 @@ def test_a_click_on_an_upload_sets_the_seed_for_all_five_pages(open_tab, saved, 
     tab = open_tab()
     tab.upload(saved("photo.png", photo))
     tab.choose("All")
-    tab.click(tab.picture("image-"), 37.5 / 120, 21.5 / 80)
+    tab.click_pixel(37, 21, photo.shape)
     expect(tab.headline).to_contain_text("The seed at (37, 21)")
     tab.settle()
-    tab.click(tab.picture("window-"), 50.5 / 87, 30.5 / 71)
+    tab.click(tab.picture("closeup"), 50.5 / 87, 30.5 / 71)
     expect(tab.headline).to_contain_text("The seed at (50, 30)")
 
     verdict = patchcore.explore(photo, (50, 30), centers="all").verdict
@@ -32,6 +32,8 @@ def test_brushing_shows_patches_and_a_new_seed_ends_the_selection(open_tab):
     chart = tab.main.locator("[class*=st-key-projection] svg.marks")
     tab.drag(chart, (0.8, 0.5), (0.97, 0.86))
     expect(tab.main).to_contain_text("patches selected")
+    tab.click(tab.picture("selected"), 0.55, 0.01)
+    tab.settle()
     count = int(re.search(r"(\d+) patches selected", tab.main.inner_text())[1])
     x, y = re.search(r"At \((\d+), (\d+)\)", tab.main.inner_text()).groups()
     assert [int(x), int(y)] in COFFEE.group.centers[COFFEE.scores[:, 0].argsort()[-count:]].tolist()
@@ -44,7 +46,7 @@ def test_brushing_shows_patches_and_a_new_seed_ends_the_selection(open_tab):
 
 def test_brushing_a_whole_histogram_selects_every_patch(open_tab):
     tab = open_tab("Normality")
-    tab.drag(tab.main.locator("[class*=st-key-histogram] svg.marks"), (0.98, 0.1), (0.01, 0.1))
+    tab.drag(tab.main.locator("[class*=st-key-brushable] svg.marks"), (0.98, 0.1), (0.01, 0.1))
     expect(tab.main).to_contain_text("200 patches selected")
     tab.choose("All")
     expect(tab.main).not_to_contain_text("patches selected")
@@ -83,7 +85,7 @@ def test_the_atlas_arrives_with_its_key(open_tab):
 
 @pytest.mark.parametrize(
     ("name", "control"),
-    [("Select", None), ("Neighbors", None), ("PCA", "Log"), ("Mixture", None), ("Normality", None),
+    [("Select", None), ("Neighbors", None), ("PCA", "Linear"), ("Mixture", None), ("Normality", None),
      ("Dictionary", "K-SVD"), ("Denoise", "BPFA"), ("Inpaint", "128"), ("Sensing", "OMP")],
 )  # fmt: skip
 def test_a_copied_link_reproduces_its_page(open_tab, name, control):
@@ -99,7 +101,7 @@ def test_a_copied_link_reproduces_its_page(open_tab, name, control):
     expect(copy.headline).to_have_text(tab.headline.inner_text())
     controls = "stSidebarUserContent"
     expect(copy.page.get_by_test_id(controls)).to_match_aria_snapshot(tab.page.get_by_test_id(controls).aria_snapshot())
-    titles = "[data-testid=stMarkdown] strong"
+    titles = "[data-testid=stMarkdown] strong, figcaption"
     expect(copy.main.locator(titles)).to_have_text(tab.main.locator(titles).all_inner_texts())
 
 
@@ -113,7 +115,7 @@ def test_an_uploads_link_asks_for_the_file_and_keeps_its_settings(open_tab, save
 
     other = open_tab(owner.page.url)
     expect(other.page.get_by_test_id("stAlert")).to_contain_text("this link is for private.png")
-    expect(other.page.locator("img, iframe")).to_have_count(0)
+    expect(other.page.locator("img, canvas")).to_have_count(0)
     other.upload(path)
     expect(other.headline).to_have_text(patchcore.explore(photo, (30, 40), neighbors=49).verdict.sparsity)
 
@@ -122,7 +124,7 @@ def test_presenting_hides_the_controls_and_steps_through_the_pages(open_tab):
     tab = open_tab("?neighbors=99")
     tab.choose("Present")
     expect(tab.sidebar).to_be_hidden()
-    tab.click(tab.picture("window-"), 0.5, 0.5)
+    tab.click(tab.picture("closeup"), 0.5, 0.5)
     tab.settle()
     tab.page.keyboard.press("ArrowRight")
     expect(tab.main).to_contain_text("All 100 patches")

@@ -31,7 +31,7 @@ def test_each_action_is_one_step_and_back_restores_it_with_its_result(open_tab, 
         expect(tab.headline).to_contain_text("dB")
 
     actions = [
-        lambda: tab.click(tab.picture("image-"), 0.7, 0.3),
+        lambda: tab.click_pixel(420, 119, (400, 600)),
         lambda: tab.select("Image", "Camera"),
         lambda: tab.press("Natural texture"),
         lambda: tab.upload(saved("first.png", photo)),
@@ -71,7 +71,7 @@ def test_the_first_upload_after_a_restart_of_the_server_arrives(open_tab, saved,
 def some_action(tab, rng):
     page = tab.page.title().split(" · ")[0]
     toggles = tab.sidebar.locator("[data-testid=stButtonGroup] button[data-variant], [data-testid=stRadio] label")
-    pictures = tab.main.locator(".picker img")
+    pictures = tab.main.locator(".picker img, .viewer canvas")
     actions = [
         lambda: tab.visit(rng.choice([*EXPLORE, *RESTORE])),
         lambda: tab.visit(rng.choice([*EXPLORE, *RESTORE])),
