@@ -53,7 +53,7 @@ def _spectrum(scale: SpectrumScale) -> alt.TopLevelMixin:
         marks += level.mark_rule(color=GRAY, strokeDash=[5, 3], strokeWidth=2)
     else:
         y = alt.Y("Variance:Q", axis=VARIANCE_AXIS).scale(type=scale)
-    return line(x, y, height=440, point=point) + marks
+    return line(x, y, height=380, point=point) + marks
 
 
 def spectra(variances: Mapping[str, np.ndarray], colours: Sequence[str], label: str = "Variance") -> Chart:

@@ -101,5 +101,5 @@ def _partial_map() -> np.ndarray | None:
 
 def _legend(most: float) -> None:
     ramp = f'<span style="background: linear-gradient(90deg, {", ".join(HEAT)})"></span>'
-    words = "Gray: no group. A click goes to the middle of its cell."
+    words = "Gray: no group. Clicks snap to cells."
     st.html(f'<div class="legend">Effective dimension: 0 {ramp} {most:.0f}. {words}</div>')

@@ -1,4 +1,4 @@
-"""How the image is displayed: its contrast, and a cube's bands. No data changes."""
+"""The display range and gamma. No data changes."""
 
 import streamlit as st
 
@@ -12,9 +12,6 @@ GAMMAS = 0.2, 3.0
 
 
 def controls(source: Source) -> None:
-    if source.is_cube:
-        help = "Up to three bands to show and explore, counted from 0."
-        inputs.several("bands", "Bands", range(source.bands), 3, "Automatic", help)
     changed = contrast(source) != Contrast()
     menu = st.popover("Contrast" + " (set)" * changed, key="contrast", on_change="rerun")
     if not menu.open:

@@ -28,7 +28,7 @@ def choose() -> None:
     """Draw the controls. Raises an `InputError` if there is no image to show."""
     uploads = visitor.current().uploads.by_name
     names = list(dict.fromkeys([*SAMPLES, *uploads, name()]))
-    keywords = inputs.bound("image", name(), FIRST, switch_to, help="A bundled sample, or your own file.")
+    keywords = inputs.bound("image", name(), FIRST, switch_to, label_visibility="collapsed")
     st.selectbox("Image", names, names.index(name()), **keywords)
     with st.container():
         uploader.upload("Upload an image or cube", _receive, accept_multiple_files=True, label_visibility="collapsed")
@@ -38,6 +38,10 @@ def choose() -> None:
                 inputs.select("variable", "This file holds several images. Which one?", choices, None, None)
     source = current()
     st.caption(f"{source.summary}. {SAMPLES[source.sample].credit + '.' if source.sample else ''}")
+    if source.is_cube:
+        with st.container(key="inline-bands"):
+            help = "Up to three bands to show and explore, counted from 0."
+            inputs.several("bands", "Bands", range(source.bands), 3, "Automatic", help)
     _point_controls()
 
 

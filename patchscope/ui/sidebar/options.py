@@ -19,8 +19,9 @@ def current() -> Options:
 
 def controls(main: Sequence[str] = MAIN) -> None:
     """The page's main options, and the others under Advanced."""
-    for name in main:
-        control(name)
+    with st.container(key="inline-options"):
+        for name in main:
+            control(name)
     others = [name for name in SETTINGS if name not in main]
     changed = [SETTINGS[name].label for name in others if _value(name) != DEFAULTS[name]]
     advanced = st.expander("Advanced", key="advanced", on_change="rerun")
