@@ -16,10 +16,11 @@ from patchcore.restore.degrade import add_noise, make_mask
 from patchcore.restore.learn import learn_dictionary
 from patchcore.restore.preparation.fill import smooth_fill
 from patchcore.restore.preparation.frame import Frame
-from patchcore.restore.preparation.linear_estimate import linear_estimate
 from patchcore.restore.preparation.spectral import fit_masked_cube
 from patchcore.restore.quality import relative_error
-from patchcore.restore.sensing import measure
+from patchcore.restore.sensing.equations import Equations
+from patchcore.restore.sensing.linear_estimate import linear_estimate
+from patchcore.restore.sensing.measurements import measure
 
 Rows = Iterator[Sequence[object]]
 # Zhou et al.: BPFA's PSNR by the share observed.
@@ -111,7 +112,7 @@ def _sensing_rows() -> Rows:
     methods = ["bpfa", "ksvd"]
     for per_block in (12, 20, 32):
         measurements = measure(castle, per_block)
-        start = linear_estimate(measurements, silent)[..., 0]
+        start = linear_estimate(Equations.of(measurements, silent), 0, silent)[..., 0]
         for method in methods:
             fixed = recover(measurements, method, dictionary="dct"), recover(measurements, method, dictionary=atoms)
             learned, seconds = on_one_thread(partial(recover, measurements, method))

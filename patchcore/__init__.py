@@ -12,7 +12,7 @@ from patchcore.restore.degrade import add_noise, make_mask
 from patchcore.restore.learn import atom_map, decompose, learn_dictionary
 from patchcore.restore.quality import band_psnr, psnr, relative_error, spectral_angle, ssim
 from patchcore.restore.result import Dictionary, Restoration
-from patchcore.restore.sensing import Measurements, measure
+from patchcore.restore.sensing.measurements import Measurements, measure
 from patchcore.sparse.omp import omp
 
 __all__ = [

@@ -11,14 +11,16 @@ from patchcore.noise.level import is_noisy
 from patchcore.progress import Callback, Progress, portion, silent
 from patchcore.restore.methods import METHODS
 from patchcore.restore.methods.plane_by_plane import plane_by_plane
-from patchcore.restore.operators import Projections
 from patchcore.restore.preparation.atoms import GivenDictionary, given_atoms
-from patchcore.restore.preparation.frame import LEAST_SIGMA, Frame, require_settings
-from patchcore.restore.preparation.linear_estimate import linear_estimate
+from patchcore.restore.preparation.frame import LEAST_SIGMA, MOST_SIGMA, Frame, require_settings
 from patchcore.restore.preparation.units import Units
 from patchcore.restore.problem import Estimate, Problem
 from patchcore.restore.result import Effort, Restoration
-from patchcore.restore.sensing import Measurements
+from patchcore.restore.sensing.equations import Equations
+from patchcore.restore.sensing.linear_estimate import linear_estimate
+from patchcore.restore.sensing.measurements import Measurements
+from patchcore.restore.sensing.noise_level import estimate_measurement_noise
+from patchcore.restore.sensing.projections import Projections
 from patchcore.stack import as_tall
 
 # It measures best on gray images, colour and cubes, in all three tasks.
@@ -152,6 +154,7 @@ def recover(
     method: str | None = None,
     seed: int = 0,
     *,
+    sigma: float | None = None,
     dictionary: GivenDictionary = None,
     effort: Effort = "normal",
     progress: Callback = silent,
@@ -161,11 +164,14 @@ def recover(
     Parameters
     ----------
     measurements : Measurements
-        What `measure` recorded.
+        What `measure` or `Measurements.of` returns.
     method : {"groups", "bpfa", "ksvd", "mod", "dct"}, optional
         Gaussian groups, the default, measure best. The others code patches over a dictionary.
     seed : int
         The same seed gives the same result.
+    sigma : float, optional
+        The standard deviation of the noise in each measurement. At 0 the result gives the measurements exactly.
+        By default it is what `measure` added, and for other measurements it is estimated.
     dictionary : Dictionary, array_like or "dct", optional
         Atoms to use instead of learning them: (K, size·size) gray ones, or (K, size·size·C). With them the default
         method is "bpfa".
@@ -188,17 +194,22 @@ def recover(
     Sparse Image Representations", NIPS, 2009.
     """
     if not isinstance(measurements, Measurements):
-        raise InputError("These are not measurements. Give what measure(image) returns.")
+        raise InputError("These are not measurements. Give what measure or Measurements.of returns.")
     method = _chosen(method, dictionary)
-    require_settings(None, effort, seed)
-    start = linear_estimate(measurements, portion(progress, 0, 0.05))
+    require_settings(sigma, effort, seed)
+    equations = Equations.of(measurements, portion(progress, 0, 0.02))
+    sigma = measurements.sigma if sigma is None else sigma
+    sigma = estimate_measurement_noise(equations) if sigma is None else float(sigma)
+    start = linear_estimate(equations, sigma / equations.gain, portion(progress, 0.02, 0.05))
     units = Units.of(start, None)
-    operator, atoms = Projections(measurements, units), given_atoms(dictionary, units.bands, start.shape)
-    problem = Problem(units.to_unit(start), operator, 0.0, effort=effort, seed=seed, atoms=atoms)
+    level = min(sigma / equations.gain / units.scale.span, MOST_SIGMA)
+    operator = Projections(equations.rescaled(units.bands.kept, units.scale.low + units.shifts, units.scale.span))
+    atoms = given_atoms(dictionary, units.bands, start.shape)
+    problem = Problem(units.to_unit(start), operator, float(np.float32(level)), effort=effort, seed=seed, atoms=atoms)
     del start
     estimate = _solve(problem, method, units.listener(portion(progress, 0.05, 1)))
     progress(Progress(1, "Done"))
-    return _in_units(estimate, units.from_unit(estimate.image), units, method, measurements.shape)
+    return replace(_in_units(estimate, units.from_unit(estimate.image), units, method, measurements.shape), sigma=sigma)
 
 
 def _chosen(method: str | None, dictionary: GivenDictionary) -> str:

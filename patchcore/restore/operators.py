@@ -1,4 +1,4 @@
-"""How an image became the data: through a mask, or through projections.
+"""How an image became the data: through a mask, or through the projections of `sensing`.
 
 An operator gives the solver a first estimate, as maps whose errors are about equal, and the proximal step that
 moves those maps towards the data.
@@ -6,19 +6,17 @@ moves those maps towards the data.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from patchcore.image import COLOUR_BANDS
 from patchcore.numerics.linalg import ridge_inverse
 from patchcore.numerics.products import product
-from patchcore.numerics.tiles import Tile, Window, map_tiles, tiles
+from patchcore.numerics.tiles import Tile, map_tiles, tiles
 from patchcore.progress import Callback, Progress, portion
-from patchcore.restore.preparation.linear_estimate import centred_equations, posterior_mean
 from patchcore.restore.preparation.spectral import SpectralModel, fit_masked_cube, pixel_grams, tile_side
 from patchcore.restore.preparation.stack_fill import fill_stack
-from patchcore.restore.preparation.units import Units
-from patchcore.restore.sensing import BLOCK_VALUES, Measurements, as_blocks, pixels_of
 
 Correction = Callable[[np.ndarray, float, Callback], None]
 """Moves (H, W, rank) maps towards the data, in place, given the standard deviation of their errors."""
@@ -28,6 +26,14 @@ LEAST_NOISE = 0.01
 STAGE = Progress(0, "Fitting the data")
 
 
+class Operator(Protocol):
+    def prepare(self, values: np.ndarray, sigma: float, progress: Callback) -> tuple[SpectralModel, Correction]:
+        """The first estimate, and the proximal step for its maps."""
+
+    def impose(self, image: np.ndarray, values: np.ndarray, progress: Callback) -> None:
+        """Make an image agree with exact data, in place."""
+
+
 @dataclass(frozen=True, eq=False)
 class Mask:
     observed: np.ndarray
@@ -35,7 +41,11 @@ class Mask:
     planes: tuple[int, int] = (1, 1)
     """As in a `Problem`."""
 
-    def first_estimate(self, values: np.ndarray, sigma: float, progress: Callback) -> SpectralModel:
+    def prepare(self, values: np.ndarray, sigma: float, progress: Callback) -> tuple[SpectralModel, Correction]:
+        model = self._first_estimate(values, sigma, progress)
+        return model, self.correction(values, model)
+
+    def _first_estimate(self, values: np.ndarray, sigma: float, progress: Callback) -> SpectralModel:
         if values.shape[2] <= COLOUR_BANDS:
             return SpectralModel.in_opponent_colours(fill_stack(values, self.observed, self.planes, progress), sigma)
         model = fit_masked_cube(values, self.observed, sigma, progress)
@@ -68,38 +78,5 @@ class Mask:
 
         return correct
 
-
-@dataclass(frozen=True, eq=False)
-class Projections:
-    """The measurements of the bands that vary."""
-
-    measurements: Measurements
-    units: Units
-
-    def first_estimate(self, values: np.ndarray, sigma: float, progress: Callback) -> SpectralModel:
-        return SpectralModel.in_opponent_colours(values, sigma)
-
-    def correction(self, values: np.ndarray, model: SpectralModel) -> Correction:
-        """For each block, the nearest maps that give the measurements exactly."""
-        to_maps, in_bands = np.linalg.inv(model.spectra), model.spectra.T @ model.spectra
-
-        def correct(maps: np.ndarray, error: float, progress: Callback) -> None:
-            def work(chunk: Tile) -> np.ndarray:
-                projections, measured = self.equations(chunk.core)
-                blocks = as_blocks(model.cube(maps[pixels_of(chunk.core)])).astype(np.float64)
-                misfit = measured - np.matvec(projections, blocks)
-                return posterior_mean(projections, misfit, np.eye(BLOCK_VALUES), in_bands) @ to_maps
-
-            for chunk, change in map_tiles(work, self.measurements.chunks(), progress, STAGE):
-                maps[pixels_of(chunk.core)] += change
-
-        return correct
-
-    def equations(self, blocks: Window) -> tuple[np.ndarray, np.ndarray]:
-        """Φ and y of a window of blocks, on the working range."""
-        bands, scale, shifts = self.units.bands, self.units.scale, self.units.shifts
-        projections, values = centred_equations(self.measurements, blocks, bands.kept, scale.low + shifts)
-        return projections, values / scale.span
-
-
-Operator = Mask | Projections
+    def impose(self, image: np.ndarray, values: np.ndarray, progress: Callback) -> None:
+        np.copyto(image, values, where=self.observed)

@@ -38,12 +38,14 @@ class Schedule:
 def reconstruct(problem: Problem, denoiser: Denoiser, schedule: Schedule, progress: Callback) -> Estimate:
     """Solve a problem with a mask or projections, from the operator's first estimate."""
     assert problem.operator is not None
-    model = problem.operator.first_estimate(problem.values, problem.sigma, portion(progress, 0, 0.1))
-    correct = problem.operator.correction(problem.values, model)
+    model, correct = problem.operator.prepare(problem.values, problem.sigma, portion(progress, 0, 0.1))
     maps = plug_and_play(model, correct, denoiser, schedule, portion(progress, 0.1, 1))
-    if not problem.sigma:
-        correct(maps, schedule.sigmas[-1], portion(progress, 1, 1))
-    return Estimate(model.cube(maps), problem.sigma)
+    if problem.sigma:
+        return Estimate(model.cube(maps), problem.sigma)
+    correct(maps, schedule.sigmas[-1], portion(progress, 1, 1))
+    image = model.cube(maps)
+    problem.operator.impose(image, problem.values, portion(progress, 1, 1))
+    return Estimate(image, 0.0)
 
 
 def plug_and_play(

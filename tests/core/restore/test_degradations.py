@@ -7,7 +7,8 @@ from scipy.ndimage import label
 from patchcore import InputError, measure, recover
 from patchcore.progress import silent
 from patchcore.restore.degrade import add_noise, make_mask
-from patchcore.restore.preparation.linear_estimate import linear_estimate
+from patchcore.restore.sensing.equations import Equations
+from patchcore.restore.sensing.linear_estimate import linear_estimate
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (19, 150, 3), np.uint8)
 
@@ -66,7 +67,7 @@ def test_measurements_are_gaussian_projections_that_differ_for_each_block():
 
 def test_the_linear_estimate_agrees_with_the_measurements():
     measurements = measure(IMAGE[:16, :16], 10)
-    again = measure(linear_estimate(measurements, silent), 10)
+    again = measure(linear_estimate(Equations.of(measurements, silent), 0, silent), 10)
     np.testing.assert_allclose(again.values, measurements.values, atol=0.01)
 
 

@@ -13,8 +13,9 @@ from patchcore.restore.degrade import add_noise, make_mask
 from patchcore.restore.methods.groups.estimator import estimate_image, estimate_patches
 from patchcore.restore.methods.groups.matching import BRIGHTNESS_IGNORED, find_groups
 from patchcore.restore.methods.groups.settings import Grouping, Shrinkage
-from patchcore.restore.preparation.linear_estimate import linear_estimate
 from patchcore.restore.quality import psnr
+from patchcore.restore.sensing.equations import Equations
+from patchcore.restore.sensing.linear_estimate import linear_estimate
 
 GRAY = data.camera()[100:196, 200:296].astype(float)
 COLOUR = data.astronaut()[60:124, 170:234].astype(float)
@@ -108,7 +109,7 @@ def test_blind_inpainting_removes_noise_from_the_observed_pixels_too():
 @pytest.mark.parametrize("image", [GRAY[:45, :50], COLOUR[:32, :32]], ids=["gray", "colour"])
 def test_recovery_beats_the_linear_estimate(image):
     measurements = measure(image, 20)
-    linear = linear_estimate(measurements, silent)[: len(image), : image.shape[1]]
+    linear = linear_estimate(Equations.of(measurements, silent), 0, silent)[: len(image), : image.shape[1]]
     assert psnr(image, recover(measurements).image, 255) > psnr(image, linear, 255) + 1
 
 

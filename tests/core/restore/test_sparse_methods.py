@@ -13,8 +13,9 @@ import patchscope
 from patchcore.errors import InputError
 from patchcore.progress import silent
 from patchcore.restore.api import denoise, inpaint, recover
-from patchcore.restore.preparation.linear_estimate import linear_estimate
-from patchcore.restore.sensing import measure
+from patchcore.restore.sensing.equations import Equations
+from patchcore.restore.sensing.linear_estimate import linear_estimate
+from patchcore.restore.sensing.measurements import measure
 from patchcore.sparse.dct import overcomplete_dct
 
 METHODS = ["bpfa", "ksvd", "mod", "dct"]
@@ -143,7 +144,7 @@ def test_tiles_far_from_any_hole_have_nothing_to_code(method):
 def test_recovery_improves_on_its_start_and_gives_the_measurements(image, method, dictionary):
     measurements = measure(image, 24)
     result = recover(measurements, method, dictionary=dictionary, effort="fast")
-    start = linear_estimate(measurements, silent).reshape(image.shape)
+    start = linear_estimate(Equations.of(measurements, silent), 0, silent).reshape(image.shape)
     assert psnr(image, result.image) > psnr(image, start)
     np.testing.assert_allclose(measure(result.image, 24).values, measurements.values, atol=0.05)
     assert_shows_its_dictionary(result, np.atleast_3d(image).shape[2])

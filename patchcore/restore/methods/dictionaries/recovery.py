@@ -13,11 +13,12 @@ from patchcore.progress import Callback, Progress, portion
 from patchcore.restore.methods.dictionaries.rounds import MEMORY, LearningDenoiser, Plan
 from patchcore.restore.methods.dictionaries.scene import ANCHOR, Scene, band_means
 from patchcore.restore.methods.dictionaries.training import Display, new_learner
-from patchcore.restore.operators import Projections
 from patchcore.restore.preparation.spectral import SpectralModel, opponent_spectra
 from patchcore.restore.problem import Estimate, Problem
 from patchcore.restore.result import Effort
-from patchcore.restore.sensing import BLOCK_VALUES, as_blocks, pixels_of
+from patchcore.restore.sensing.equations import RIDGE_32
+from patchcore.restore.sensing.measurements import BLOCK_VALUES, as_blocks, pixels_of
+from patchcore.restore.sensing.projections import Projections
 from patchcore.restore.solver import plug_and_play
 from patchcore.sparse.dct import N_ATOMS, overcomplete_dct
 from patchcore.sparse.learners import Noise
@@ -30,6 +31,8 @@ PLANS: dict[Effort, Plan] = {
 }
 # σ ends well above a photograph's grain, since the dual variable amplifies the detail that is coded.
 FIRST, LAST = Noise(0.16, 3.0), Noise(0.075, 3.0)
+# About what is wrong with the last estimate. The measurements correct it as far as their noise is smaller.
+LAST_ERROR = 0.02
 # With a full dual variable, detail that the coding keeps removing would build up without bound.
 DUAL_DECAY = 0.92
 # A block's ΦᵀΦ takes 16 kB.
@@ -56,28 +59,29 @@ def recover(method: str, problem: Problem, progress: Callback) -> Estimate:
             cosines.learn(blocks, LAST, MEMORY, rng)
             progress(Progress(0.1 * (step + 1) / BLOCK_STEPS, "Learning atoms"))
     atoms = cosines.atoms.reshape(-1, PATCH, PATCH, 1) if problem.atoms is None else problem.atoms
-    scene, correct = Scene(model.maps, atoms.shape[1]), operator.correction(problem.values, model)
+    scene, correct = Scene(model.maps, atoms.shape[1]), operator.correction(model)
     display = Display(scene.patch_shape, model)
     learner = new_learner(method, display.in_scene(atoms), sweeps=1, fixed_atoms=fixed)
     denoiser = LearningDenoiser(scene, learner, PLANS[problem.effort], (FIRST, LAST), display, rng)
     maps = plug_and_play(model, correct, denoiser, denoiser.schedule(DUAL_DECAY), portion(progress, 0.1, 0.98))
-    correct(maps, 0, portion(progress, 0.98, 1))
-    return denoiser.estimate(model.cube(maps), 0.0)
+    correct(maps, LAST_ERROR, portion(progress, 0.98, 1))
+    return denoiser.estimate(model.cube(maps), problem.sigma)
 
 
 def _anchored_blocks(operator: Projections, start: np.ndarray, rng: np.random.Generator) -> Signals:
     """Blocks from all over the image, less their means, anchored on the start where nothing was measured."""
-    chunks = operator.measurements.chunks()
+    equations, chunks = operator.equations, operator.equations.chunks
     projections: list[np.ndarray] = []
     starts: list[np.ndarray] = []
     for index in rng.permutation(len(chunks)):
         window = chunks[index].core
-        projections.extend(operator.equations(window)[0].reshape(-1, operator.measurements.per_block, BLOCK_VALUES))
+        projections.extend(equations.rows(window).reshape(-1, equations.values.shape[3], BLOCK_VALUES))
         starts.extend(as_blocks(start[pixels_of(window)]).reshape(-1, BLOCK_VALUES))
         if len(starts) >= MOST_BLOCKS:
             break
-    values, rows = np.array(starts), np.array(projections)
-    rows = np.linalg.solve(np.linalg.cholesky(rows @ rows.mT), rows).astype(np.float32)  # orthonormal
+    values, rows = np.array(starts), np.array(projections, np.float64) / equations.gain
+    root = np.linalg.cholesky(rows @ rows.mT + RIDGE_32 * np.eye(rows.shape[1]))
+    rows = np.linalg.solve(root, rows).astype(np.float32)  # orthonormal
     values -= band_means(values, 1)  # the start agrees with the measurements, so it stands for them
     gram = (1 - ANCHOR) * rows.mT @ rows + ANCHOR * np.eye(BLOCK_VALUES, dtype=np.float32)
     return Signals.weighted(values, gram[:, None], np.einsum("nii->n", gram))

@@ -123,12 +123,14 @@ SENSED = replace(
     steps_per_grouping=1,
 )
 SENSED_COLOUR = replace(COLOUR, steps=24, steps_per_grouping=1)
+SENSED_CUBE = replace(CUBE, steps=14, levels=(0.15, 0.004), sizes=(5, 3), members=(24, 48), stride=5)
 
 
 def annealing(problem: Problem) -> Annealing:
     observed = problem.observed
     if observed is None:
-        return (SENSED if problem.values.shape[2] == 1 else SENSED_COLOUR).at(problem.effort)
+        plan = SENSED_CUBE if problem.is_cube else SENSED if problem.values.shape[2] == 1 else SENSED_COLOUR
+        return plan.at(problem.effort)
     bands, empty = observed.shape[2], ~observed.any(axis=2)
     dominant = DOMINANT_SHARE * (observed.size - np.count_nonzero(observed)) / bands
     plan = CUBE if problem.is_cube else COLOUR if bands > 1 else GRAY
