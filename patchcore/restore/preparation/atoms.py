@@ -36,7 +36,8 @@ def given_atoms(dictionary: GivenDictionary, bands: Bands, shape: tuple[int, ...
             f"atoms, 2 to {sides[-1]} pixels wide, that are gray or have the image's bands."
         )
     kept = bands.select(pictures) if channels > 1 and len(bands.kept) else pictures
-    atoms = as_atoms(kept.reshape(len(kept), np.prod(kept.shape[1:])), {np.prod(kept.shape[1:])})
+    length = size * size * kept.shape[3]
+    atoms = as_atoms(kept.reshape(len(kept), length), {length})
     atoms = atoms[atoms.any(axis=1)]
     atoms /= np.abs(atoms).max(axis=1, keepdims=True)  # so that no square overflows or vanishes
     return unit_atoms(atoms).astype(np.float32).reshape(-1, *kept.shape[1:])

@@ -70,7 +70,8 @@ class Equations:
         system, sides = _remembered(whiten), np.empty((*self.values.shape, 2), np.float32)
         for chunk, part in map_tiles(lambda chunk: system(chunk.core), self.chunks, progress, STAGE):
             sides[chunk.core] = part[..., BLOCK_VALUES:]
-        return Equations(lambda window: system(window)[..., :BLOCK_VALUES], *np.unstack(sides, axis=-1), 1, self.chunks)
+        values, responses = np.unstack(sides, axis=-1)
+        return Equations(lambda window: system(window)[..., :BLOCK_VALUES], values, responses, 1, self.chunks)
 
     def update(
         self, window: Window, mean: np.ndarray | None, in_space: np.ndarray | None, in_bands: np.ndarray, noise: float

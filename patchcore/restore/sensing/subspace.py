@@ -35,7 +35,7 @@ _POWERS, _MODES = (part.astype(np.float32) for part in np.linalg.eigh(SMOOTH))
 def fit_measured_cube(equations: Equations, start: np.ndarray, sigma: float, progress: Callback) -> SpectralModel:
     """Orthonormal spectra, the strongest first, and their maps, from whitened equations and a first estimate."""
     bands, count = equations.values.shape[2:]
-    most = np.clip(RANK_SHARE * np.sqrt(bands * count), COLOUR_BANDS, MOST_RANK)
+    most = max(min(RANK_SHARE * np.sqrt(bands * count), bands * count / BLOCK_VALUES, MOST_RANK), COLOUR_BANDS)
     ranks = np.geomspace(COLOUR_BANDS, most, ROUNDS).round().astype(int)
     floors = np.hypot(sigma, np.geomspace(*RESIDUALS, ROUNDS)).tolist()
     mean = start.mean(axis=(0, 1), dtype=np.float64).astype(np.float32)

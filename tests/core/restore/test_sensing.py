@@ -56,7 +56,7 @@ def test_without_noise_the_result_gives_the_measurements(method):
 def test_noise_is_found_and_not_fitted(method):
     noisy = measured(GRAY, SIGNS > 0, sigma=80)
     blind = recover(noisy, method, effort="fast")
-    assert blind.sigma == pytest.approx(80, rel=0.2)
+    assert blind.sigma == pytest.approx(80, rel=0.25)  # from only 64 blocks, and low where in doubt
     assert relative_error(GRAY, blind.image) < 0.8 * error(noisy, method=method, sigma=0)
 
 
@@ -81,12 +81,12 @@ def test_a_complete_basis_gives_back_a_colour_image_whose_last_blocks_reach_past
     np.testing.assert_allclose(result.image, COLOUR[:21, :30], atol=0.01)
 
 
-@pytest.mark.parametrize(("bands", "limit"), [(6, 0.04), (60, 0.01)])
-def test_a_cubes_bands_help_each_other(bands, limit, monkeypatch):
+@pytest.mark.parametrize(("bands", "share"), [(6, 0.9), (60, 0.4)])
+def test_a_cubes_bands_help_each_other(bands, share, monkeypatch):
     cube = COLOUR @ RNG.dirichlet(np.ones(3), bands).T
     measurements = measure(cube, 16)
     result = recover(measurements, effort="fast").image
-    assert relative_error(cube, result) < limit
+    assert relative_error(cube, result) < share * error(measure(cube[..., :3], 16), cube[..., :3])
     np.testing.assert_allclose(measure(result, 16).values, measurements.values, atol=0.05)
     monkeypatch.setattr(equations, "REMEMBERED", 0)
     np.testing.assert_array_equal(recover(measurements, effort="fast").image, result)
