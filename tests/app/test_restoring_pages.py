@@ -58,7 +58,7 @@ def test_sensing_compares_dictionaries_and_refuses_one_of_the_wrong_shape(app):
     app.upload("photo.npy", PHOTO).visit("Sensing")
     app.set(solvers=["Beta process", "OMP"], dictionaries=["DCT", "Learned from the measurements"], effort="fast")
     assert len(app.work("Recover").table[0].value) == 4
-    assert "64" in app.upload("atoms.npy", np.ones((10, 49)), picker=1).work("Recover").error[0].value
+    assert "square atom" in app.upload("atoms.npy", np.ones((10, 50)), picker=1).work("Recover").error[0].value
 
 
 @pytest.mark.parametrize(("image", "learner"), [("Indian Pines", "bpfa"), ("Cat", "dct")])

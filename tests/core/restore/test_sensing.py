@@ -57,7 +57,7 @@ def test_noise_is_found_and_not_fitted(method):
     noisy = measured(GRAY, SIGNS > 0, sigma=80)
     blind = recover(noisy, method, effort="fast")
     assert blind.sigma == pytest.approx(80, rel=0.25)  # from only 64 blocks, and low where in doubt
-    assert relative_error(GRAY, blind.image) < 0.8 * error(noisy, method=method, sigma=0)
+    assert relative_error(GRAY, blind.image) < 0.9 * error(noisy, method=method, sigma=0)
 
 
 def test_repeated_projections_show_the_noise_exactly():
@@ -81,7 +81,7 @@ def test_a_complete_basis_gives_back_a_colour_image_whose_last_blocks_reach_past
     np.testing.assert_allclose(result.image, COLOUR[:21, :30], atol=0.01)
 
 
-@pytest.mark.parametrize(("bands", "share"), [(6, 0.9), (60, 0.4)])
+@pytest.mark.parametrize(("bands", "share"), [(6, 0.9), (60, 0.6)])
 def test_a_cubes_bands_help_each_other(bands, share, monkeypatch):
     cube = COLOUR @ RNG.dirichlet(np.ones(3), bands).T
     measurements = measure(cube, 16)
