@@ -11,10 +11,11 @@ from patchcore.restore.methods.groups.settings import Grouping, Shrinkage
 from patchcore.restore.problem import Problem
 from patchcore.stack.likeness import change_between_planes
 
-# Where planes change by more than the first, one pass does better with flat patches; beyond the second, all do.
+# Where planes change by more than the first, shallower patches do better; beyond the second, flat ones.
 SLOW_CHANGE, FAST_CHANGE = 0.35, 0.6
 # A stack's search windows have a third side, so their cells are smaller.
 CELL = 3
+FEEDBACKS = {"fast": (), "normal": (0.7,), "best": (0.7, 0.55)}
 
 
 def denoising(problem: Problem) -> list[list[Pass]]:
@@ -22,30 +23,28 @@ def denoising(problem: Problem) -> list[list[Pass]]:
     change = change_between_planes(problem.values, problem.planes, problem.sigma)
     if change > FAST_CHANGE:
         return [[_flat(step, problem.planes) for step in chain] for chain in schedules.denoising(problem)]
-    chains = [_chain(problem, 2 if change < SLOW_CHANGE else 1)]
-    if problem.effort == "best":
-        return [[_thorough(step, growth) for step in chains[0]] for growth in (0, 1)]
-    return chains
+    chain = _chain(problem, change < SLOW_CHANGE, FEEDBACKS[problem.effort])
+    return [list(map(_thorough, chain)) if problem.effort == "best" else chain]
 
 
-def _chain(problem: Problem, middle_depth: int) -> list[Pass]:
+def _chain(problem: Problem, deep: bool, feedbacks: tuple[float, ...]) -> list[Pass]:
     """Thresholding passes, which need no pilot, and then a Wiener filter."""
 
     def grouping(size: int, depth: int, members: int, reach: int, plane_reach: int, nearness: float) -> Grouping:
         return Grouping(size, members, size, reach, nearness, CELL, problem.planes, depth, depth, plane_reach)
 
-    first = Pass(grouping(5, 5, 32, 3, 3, 0.017), Shrinkage(1.1, steepenings=3, mean_noise=2))
-    reaches = (4, 3) if middle_depth > 1 else (8, 2)
-    middle = Pass(grouping(6, middle_depth, 48, *reaches, 0.01), Shrinkage(1.8, steepenings=3, mean_noise=2), 0.7)
-    last = Pass(grouping(5, 3, 48, 5, 5, 0.005), Shrinkage(1.4, steepenings=0, mean_noise=4), 0.85, piloted=True)
-    return [first, replace(last, feedback=1.0)] if problem.effort == "fast" else [first, middle, last]
+    first = Pass(grouping(5, 6 if deep else 5, 32, 3, 3, 0.025), Shrinkage(1.1, steepenings=3, mean_noise=2))
+    middle = grouping(5, 4, 48, 4, 3, 0.03) if deep else grouping(6, 1, 48, 8, 2, 0.01)
+    steep, wiener = Shrinkage(1.8, steepenings=3), Shrinkage(1.4, steepenings=0, mean_noise=2)
+    last = Pass(grouping(5, 4 if deep else 3, 48, 5, 5, 0.005), wiener, 0.85 if feedbacks else 1.0, piloted=True)
+    return [first, *(Pass(middle, steep, share) for share in feedbacks), last]
 
 
-def _thorough(step: Pass, growth: int) -> Pass:
-    """The same pass with more members, sought further, for more seeds."""
+def _thorough(step: Pass) -> Pass:
+    """The same pass with more seeds, whose members are sought further."""
     usual = step.grouping
-    wider = replace(usual, members=usual.members * 3 // 2, reach=usual.reach + 2, plane_reach=usual.plane_reach + 1)
-    return replace(step, grouping=replace(wider, size=usual.size + growth, plane_stride=max(usual.depth - 1, 1)))
+    denser = replace(usual, stride=usual.stride - 1, plane_stride=-(-usual.depth // 2))
+    return replace(step, grouping=replace(denser, reach=usual.reach + 3, plane_reach=usual.plane_reach + 2))
 
 
 def _flat(step: Pass, planes: tuple[int, int]) -> Pass:
