@@ -46,7 +46,7 @@ def main() -> None:
 def _warm_start(damaged: np.ndarray, observed: np.ndarray) -> np.ndarray:
     """The smooth fill or the spectral model, with the observed values put back."""
     frame = Frame.of(damaged, observed)
-    problem = frame.problem(0, "normal", 0)
+    problem = frame.problem("normal", 0)
     if problem.is_cube:
         model = fit_masked_cube(problem.values, observed, 0.0, silent)
         start = model.cube(model.maps)

@@ -4,10 +4,11 @@ from patchcore.atlas import Atlas, map_dimensions
 from patchcore.errors import InputError
 from patchcore.explorer import Exploration, explore, explore_places
 from patchcore.models.mixture import fit_mixture
+from patchcore.noise.model import NoiseModel
 from patchcore.options import Options
 from patchcore.patches.specimen import Specimen
 from patchcore.progress import Progress
-from patchcore.restore.api import denoise, inpaint, recover
+from patchcore.restore.api import denoise, estimate_noise, inpaint, recover
 from patchcore.restore.degrade import add_noise, make_mask
 from patchcore.restore.learn import atom_map, decompose, learn_dictionary
 from patchcore.restore.quality import band_psnr, psnr, relative_error, spectral_angle, ssim
@@ -21,6 +22,7 @@ __all__ = [
     "Exploration",
     "InputError",
     "Measurements",
+    "NoiseModel",
     "Options",
     "Progress",
     "Restoration",
@@ -30,6 +32,7 @@ __all__ = [
     "band_psnr",
     "decompose",
     "denoise",
+    "estimate_noise",
     "explore",
     "explore_places",
     "fit_mixture",

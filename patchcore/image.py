@@ -15,6 +15,8 @@ COLOUR_BANDS = 3
 TAIL = 0.001
 # A flat field with a few outliers has no robust range; a range this small is float rounding.
 COINCIDENT = 1e-12
+# One value this many times further off than all others, of so many levels, reach is no measurement.
+SENTINEL_GAP, SENTINEL_LEVELS = 30, 16
 
 
 def as_image(image: ArrayLike, observed: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray | None]:
@@ -53,6 +55,8 @@ class Scale:
         values = pixels.flatten() if observed is None else pixels[observed]
         cut = min(int(np.ceil(TAIL * values.size)), (values.size - 1) // 2)
         low, high = _order_statistics(values, cut)
+        if (inner := _without_sentinels(values, low, high)) is not None:
+            return cls.of(inner)
         if high - low <= COINCIDENT * abs(high):
             low, high = float(values.min()), float(values.max())
         return cls(low, high - low or 1.0)
@@ -70,6 +74,18 @@ class Scale:
         values = np.multiply(unit, self.span, dtype=dtype)
         values += self.low
         return values
+
+
+def _without_sentinels(values: np.ndarray, low: float, high: float) -> np.ndarray | None:
+    """The other values, if an end of the range is a no-data value that was not declared, such as 2³² − 1."""
+    if values.dtype.itemsize == 1:
+        return None
+    probe = values[:: 1 + values.size // 4096].astype(np.float64)
+    for kept in (probe > low, probe < high, (probe > low) & (probe < high)):
+        others = np.unique(probe[kept])
+        if len(others) > SENTINEL_LEVELS and high - low > SENTINEL_GAP * np.ptp(others):
+            return values[((values > low) | (others[0] <= low)) & ((values < high) | (others[-1] >= high))]
+    return None
 
 
 def _order_statistics(values: np.ndarray, cut: int) -> tuple[float, float]:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter
 
 from patchcore.image import COLOUR_BANDS, PATCH
+from patchcore.noise.blocks import Sample
 
 # The variogram is measured on this share of the image's cells, the flattest, and a few more for small images.
 FLAT_SHARE, LEAST_CELLS = 0.25, 8
@@ -13,9 +14,6 @@ FLAT_SHARE, LEAST_CELLS = 0.25, 8
 LOWER_QUARTILE = 0.28
 # Fewer pairs of neighbours than this cannot overrule the variogram.
 LEAST_PAIRS = 100
-
-Sample = list[tuple[np.ndarray, np.ndarray]]
-"""Tiles of an image, each with its mask."""
 
 
 class Cells(NamedTuple):
@@ -27,34 +25,24 @@ class Cells(NamedTuple):
     """(2, cells)"""
     ties: np.ndarray
     """Equal neighbours."""
+    brightness: np.ndarray
     roughness: np.ndarray
 
 
-class Nugget(NamedTuple):
-    """The variogram extrapolated to distance 0, where only noise is left."""
-
-    sigma: float
-    least: float
-    """The same, with three standard errors taken off its variance."""
-    near: float
-    """The semivariance at distance 1, which holds texture too."""
-
-
-def nugget(sample: Sample) -> Nugget:
-    (near, far), (near_count, far_count) = variogram(cells_of(sample, axes=(0, 1)))
-    if min(near_count, far_count) == 0:
-        return Nugget(0.0, 0.0, 0.0)
-    error = np.sqrt(8 * near**2 / near_count + 2 * far**2 / far_count)
-    variances = np.minimum([2 * near - far, 2 * near - far - 3 * error], near)
+def nugget(sample: Sample) -> float:
+    """The σ that is left where the variogram is extrapolated to distance 0."""
+    (near, far), counts = variogram(cells_of(sample))
+    if counts.min() == 0:
+        return 0.0
+    variance = min(2 * near - far, near)
     if sample[0][0].shape[2] > COLOUR_BANDS:  # adjacent bands differ by the noise at least
         (along, _), (count, _) = variogram(cells_of(sample, axes=(2,)))
-        variances = np.minimum(variances, along) if count else variances
+        variance = min(variance, along) if count else variance
     # Where no cell is flat, as in dense text, the smallest differences still are the noise's.
     steps = np.concatenate([np.abs(np.diff(part, axis=1))[known[:, 1:] & known[:, :-1]] for part, known in sample])
     steps = steps[steps > 0]
     most = np.quantile(steps, 0.25) / LOWER_QUARTILE if len(steps) >= LEAST_PAIRS else np.inf
-    sigma, least = np.minimum(np.sqrt(variances.clip(0)), most).tolist()
-    return Nugget(sigma, least, near)
+    return float(min(np.sqrt(max(variance, 0)), most))
 
 
 def variogram(cells: Cells) -> tuple[np.ndarray, np.ndarray]:
@@ -64,15 +52,16 @@ def variogram(cells: Cells) -> tuple[np.ndarray, np.ndarray]:
     return squares / counts.clip(1), counts
 
 
-def cells_of(sample: Sample, axes: tuple[int, ...]) -> Cells:
+def cells_of(sample: Sample, axes: tuple[int, ...] = (0, 1)) -> Cells:
     sums = np.concatenate([_cell_sums(values, known, axes) for values, known in sample], axis=1)
     sums = sums[:, sums[0] + sums[2] > 0]  # constant regions are borders or saturation
     return Cells(sums[0:4:2], sums[1:4:2], *sums[4:])
 
 
 def _cell_sums(values: np.ndarray, known: np.ndarray, axes: tuple[int, ...]) -> np.ndarray:
-    """For each cell: sum and count of semivariances at distances 1 and 2, equal neighbours, and roughness."""
-    sums = np.zeros((5, *values.shape[:2]))
+    """For each cell: sum and count of semivariances at distances 1 and 2, and the other fields of `Cells`."""
+    sums = np.zeros((7, *values.shape[:2]))
+    sums[5], sums[6] = np.einsum("ijk,ijk->ij", values, known), np.einsum("ijk->ij", known, dtype=np.float32)
     for lag, (squares, counts) in zip((1, 2), np.split(sums[:4], 2), strict=True):
         for axis in axes:
             here, there = ((slice(None),) * axis + (part,) for part in (slice(-lag), slice(lag, None)))
@@ -88,4 +77,4 @@ def _cell_sums(values: np.ndarray, known: np.ndarray, axes: tuple[int, ...]) -> 
     own = sums[:2] + sums[2:4]
     squares, counts = 9 * uniform_filter(own, 3, axes=(1, 2), mode="constant") - own
     roughness = np.where(counts > 0.5, squares / np.maximum(counts, 1), np.inf)
-    return np.concatenate([sums, roughness[None]]).reshape(6, -1)
+    return np.reshape([*sums[:5], sums[5] / sums[6].clip(1), roughness], (7, -1))

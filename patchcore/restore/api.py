@@ -1,16 +1,17 @@
 """Denoising, inpainting and recovery from measurements, by any method, in the image's own units."""
 
 from dataclasses import replace
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from patchcore.errors import InputError, require_choice
-from patchcore.noise.clipping import unclip
-from patchcore.noise.level import is_noisy
+from patchcore.noise.model import NoiseModel
 from patchcore.progress import Callback, Progress, portion, silent
+from patchcore.restore.degrade import require_noise_level
 from patchcore.restore.methods import METHODS
-from patchcore.restore.methods.plane_by_plane import plane_by_plane
+from patchcore.restore.noise_removal import find_noise, remove_noise, without_impulses
 from patchcore.restore.preparation.atoms import GivenDictionary, given_atoms
 from patchcore.restore.preparation.frame import LEAST_SIGMA, MOST_SIGMA, Frame, require_settings
 from patchcore.restore.preparation.units import Units
@@ -29,19 +30,61 @@ DEFAULT_METHOD = "groups"
 DEFAULT_DICTIONARY_METHOD = "bpfa"
 
 
+def estimate_noise(image: ArrayLike, observed: ArrayLike | None = None, *, axes: str | None = None) -> NoiseModel:
+    """Find an image's noise from the image alone: the simplest model that fits, which may be white, or none.
+
+    Parameters
+    ----------
+    image : (H, W) or (H, W, C) array_like
+        Of any real type.
+    observed : (H, W) or (H, W, C) array_like, optional
+        True where a value is known. Other values, and NaN, are never read.
+    axes : str, optional
+        A stack's axes in the array's order, such as "TYX".
+
+    Returns
+    -------
+    NoiseModel
+        The level against brightness and in each band, the spatial spectrum, and the share of impulses.
+
+    References
+    ----------
+    M. Lebrun, M. Colom and J.-M. Morel, "The Noise Clinic: a Blind Image Denoising Algorithm", IPOL, 2015.
+
+    G. Chen, F. Zhu and P. A. Heng, "An Efficient Statistical Method for Image Noise Level Estimation", ICCV, 2015.
+
+    Examples
+    --------
+    >>> counts = np.random.default_rng(0).poisson(np.linspace(5, 100, 128), (128, 128))
+    >>> noise = estimate_noise(counts)
+    >>> noise.depends_on_brightness, noise.is_correlated, round(noise.sigma)
+    (True, False, 7)
+    """
+    layout, image, observed = as_tall(image, observed, axes)
+    frame = Frame.of(image, observed, layout.planes)
+    if frame.units.is_constant:
+        return NoiseModel.white(np.zeros(frame.pixels.shape[2]))
+    return frame.own_noise(find_noise(frame.problem("normal", 0))[1])
+
+
 def denoise(
     noisy: ArrayLike,
     method: str | None = None,
-    sigma: float | None = None,
+    sigma: ArrayLike | None = None,
     seed: int = 0,
     *,
+    noise: NoiseModel | None = None,
+    strength: float = 1.0,
     axes: str | None = None,
     observed: ArrayLike | None = None,
     dictionary: GivenDictionary = None,
     effort: Effort = "normal",
     progress: Callback = silent,
 ) -> Restoration:
-    """Remove white Gaussian noise from an image.
+    """Remove the noise from an image, a cube or a stack.
+
+    By default the noise is what `estimate_noise` finds. Each band's total, and rare values far above the noise,
+    are kept as measured.
 
     Parameters
     ----------
@@ -49,10 +92,14 @@ def denoise(
         Of any real type.
     method : {"groups", "bpfa", "ksvd", "mod", "dct"}, optional
         Gaussian groups, the default, measure best. The others code patches over a dictionary.
-    sigma : float, optional
-        The noise's standard deviation, in the image's units. By default it is estimated.
+    sigma : float or (C,) array_like, optional
+        Takes the noise to be white and Gaussian, with this standard deviation in the image's units.
     seed : int
         The same seed gives the same result.
+    noise : NoiseModel, optional
+        Takes the noise to be that of another image from the same instrument and settings.
+    strength : float
+        A factor on the noise's level: below 1 less is removed, and above 1 more.
     axes : str, optional
         A stack's axes in the array's order, such as "TYX": Y, X and any of T, Z and C. Gaussian groups search
         across its planes; other methods take them one by one. A mask may leave out C, or be of one plane.
@@ -86,7 +133,13 @@ def denoise(
     >>> round(result.sigma), bool(result.image.std() < 2)
     (10, True)
     """
-    return _restore(noisy, observed, axes, method, dictionary, sigma, effort, seed, progress, keep_grain=False)
+    if noise is not None and not isinstance(noise, NoiseModel):
+        raise InputError("This noise is no model. Give what estimate_noise(image) returns, or a number as sigma.")
+    if noise is not None and sigma is not None:
+        raise InputError("Both sigma and noise describe the noise. Give one of them.")
+    if not isinstance(strength, Real) or not 0 <= float(strength) < np.inf:
+        raise InputError(f"strength cannot be {strength!r}. Give a number, 0 or more: 1 removes the noise as found.")
+    return _restore(noisy, observed, axes, method, dictionary, noise or sigma, strength, effort, seed, progress)
 
 
 def inpaint(
@@ -96,7 +149,7 @@ def inpaint(
     seed: int = 0,
     *,
     axes: str | None = None,
-    sigma: float | None = None,
+    sigma: ArrayLike | None = None,
     dictionary: GivenDictionary = None,
     effort: Effort = "normal",
     progress: Callback = silent,
@@ -116,8 +169,9 @@ def inpaint(
     axes : str, optional
         A stack's axes in the array's order, such as "TYX": Y, X and any of T, Z and C. Gaussian groups search
         across its planes; other methods take them one by one. A mask may leave out C, or be of one plane.
-    sigma : float, optional
-        At 0 the observed values come back exactly, and above it they are denoised too. By default it is estimated.
+    sigma : float or (C,) array_like, optional
+        Also removes white Gaussian noise of this level. Without it the observed values come back exactly; to
+        remove whatever noise they have, call `denoise` with `observed`.
     dictionary : Dictionary, array_like or "dct", optional
         Atoms to use instead of learning them: (K, size·size) gray ones, or (K, size·size·C). With them the default
         method is "bpfa".
@@ -146,7 +200,9 @@ def inpaint(
     >>> round(inpaint(ramp).image[8, 8])
     8
     """
-    return _restore(damaged, observed, axes, method, dictionary, sigma, effort, seed, progress, keep_grain=True)
+    return _restore(
+        damaged, observed, axes, method, dictionary, 0 if sigma is None else sigma, 1, effort, seed, progress
+    )
 
 
 def recover(
@@ -207,7 +263,7 @@ def recover(
     atoms = given_atoms(dictionary, units.bands, start.shape)
     problem = Problem(units.to_unit(start), operator, float(np.float32(level)), effort=effort, seed=seed, atoms=atoms)
     del start
-    estimate = _solve(problem, method, units.listener(portion(progress, 0.05, 1)))
+    estimate = METHODS[method].solve(problem, units.listener(portion(progress, 0.05, 1)))
     progress(Progress(1, "Done"))
     return replace(_in_units(estimate, units.from_unit(estimate.image), units, method, measurements.shape), sigma=sigma)
 
@@ -221,52 +277,68 @@ def _chosen(method: str | None, dictionary: GivenDictionary) -> str:
     return method
 
 
+def _as_model(noise: ArrayLike | NoiseModel | None, bands: int) -> NoiseModel | None:
+    if noise is None or isinstance(noise, NoiseModel):
+        return noise
+    levels = [noise] * bands if np.ndim(noise) == 0 else np.ravel(noise).tolist()
+    for level in levels:
+        require_noise_level(level)
+    if len(levels) != bands:
+        raise InputError(f"sigma has {len(levels)} values, and the image {bands} bands. Give one, or one a band.")
+    return NoiseModel.white(np.array(levels))
+
+
 def _restore(
     image: ArrayLike,
     observed: ArrayLike | None,
     axes: str | None,
     method: str | None,
     dictionary: GivenDictionary,
-    sigma: float | None,
+    given: ArrayLike | NoiseModel | None,
+    strength: float,
     effort: Effort,
     seed: int,
     progress: Callback,
-    keep_grain: bool,
 ) -> Restoration:
+    """The noise is `given` as levels or as a model, or else found."""
     method = _chosen(method, dictionary)
-    require_settings(sigma, effort, seed)
+    require_settings(None, effort, seed)
     layout, image, observed = as_tall(image, observed, axes)
-    frame, shape, progress = Frame.of(image, observed, layout.planes), image.shape, layout.listener(progress)
-    units = frame.units
+    frame, progress = Frame.of(image, observed, layout.planes), layout.listener(progress)
+    units, noise = frame.units, _as_model(given, frame.pixels.shape[2])
     progress(Progress(0, "Starting"))
     if units.is_constant:
         progress(Progress(1, "Done"))
-        return Restoration(layout.from_tall(np.full(frame.pixels.shape, units.bands.offset)), sigma or 0.0, method)
-    problem = replace(frame.problem(sigma, effort, seed), atoms=given_atoms(dictionary, units.bands, shape))
-    only_grain = keep_grain and problem.blind and not is_noisy(problem.values, problem.observed)
-    if exact := only_grain or problem.sigma <= LEAST_SIGMA:
-        problem = replace(problem, sigma=0.0)
-    estimate = _solve(problem, method, units.listener(progress))
-    unclip(estimate.image, problem.values, problem.observed, problem.sigma)
+        noise = noise or NoiseModel.white(np.zeros(frame.pixels.shape[2]))
+        constant = layout.from_tall(np.full(frame.pixels.shape, units.bands.offset))
+        return Restoration(constant, noise.sigma, method, noise=noise)
+    problem = replace(frame.problem(effort, seed), atoms=given_atoms(dictionary, units.bands, image.shape))
+    if noise is None:
+        problem, working = find_noise(replace(problem, blind=True))
+    else:
+        problem, working = without_impulses(problem)[0] if noise.impulses else problem, frame.working_noise(noise)
+    if exact := strength * working.sigma <= LEAST_SIGMA:
+        estimate = METHODS[method].solve(problem, units.listener(progress))
+    else:
+        estimate = remove_noise(METHODS[method].solve, problem, working, strength, units.listener(progress))
+    measured = problem.observed
     del problem  # as large as the image, and the result is about to need the room
-    result = _in_units(estimate, frame.image(estimate.image), units, method, shape)
+    result = _in_units(estimate, frame.image(estimate.image, measured), units, method, frame.pixels.shape)
     if exact:
-        known = True if frame.observed is None else frame.observed.reshape(shape)
-        np.copyto(result.image, frame.pixels.reshape(shape), where=known)
+        known = frame.among_observed(measured)
+        np.copyto(result.image, frame.pixels, where=known)
         if result.spread is not None:
             np.copyto(result.spread, 0, where=known)
     progress(Progress(1, "Done"))
-    spread = None if result.spread is None else layout.from_tall(result.spread)
-    result = replace(result, image=layout.from_tall(result.image), spread=spread)
-    return result if sigma is None else replace(result, sigma=float(sigma))
-
-
-def _solve(problem: Problem, method: str, progress: Callback) -> Estimate:
-    if not problem.values.size or (problem.operator is None and problem.sigma == 0):
-        return Estimate(problem.values, 0.0)
-    if problem.is_stack and not METHODS[method].spans_planes:
-        return plane_by_plane(lambda plane, report: _solve(plane, method, report), problem, progress)
-    return (METHODS[method].denoise if problem.operator is None else METHODS[method].reconstruct)(problem, progress)
+    noise = noise or frame.own_noise(working)
+    return replace(
+        result,
+        image=layout.from_tall(result.image),
+        sigma=result.sigma if given is None and not exact else noise.sigma,
+        spread=None if result.spread is None else layout.from_tall(result.spread),
+        noise=noise,
+        removed=frame.change(result.image),
+    )
 
 
 def _in_units(estimate: Estimate, image: np.ndarray, units: Units, method: str, shape: tuple[int, ...]) -> Restoration:

@@ -7,15 +7,21 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.ndimage import distance_transform_edt
+from scipy.ndimage import distance_transform_edt, gaussian_filter
 
 from patchcore.errors import InputError, as_array, require_choice, require_whole
-from patchcore.image import PATCH, as_image
+from patchcore.image import COLOUR_BANDS, PATCH, Scale, as_image
+from patchcore.numerics.bands import opponent_basis
 from patchcore.restore.lettering import GLYPH_HEIGHT, text_line
 from patchcore.stack import Layout, as_tall, trailing_axes
 
+NoiseKind = Literal["white", "shot", "camera"]
 MaskKind = Literal["pixels", "values", "lines", "text", "blocks"]
 
+# The blurs, in pixels, that give about the spectra of a camera's noise at high ISO.
+BRIGHTNESS_BLUR, COLOUR_BLUR = 0.7, 1.5
+# NumPy draws no larger Poisson counts.
+MOST_COUNTS = 1e18
 # Pixels of the image's shorter side for each pixel of a stroke's width: about a dozen lines fill a page.
 PIXELS_PER_STROKE = 128
 # The share of a page that closely set lines cover. Beyond it the letters grow bolder.
@@ -23,17 +29,23 @@ TEXT_COVER = 0.25
 LINE_HEIGHT = GLYPH_HEIGHT + 2
 
 
-def add_noise(image: ArrayLike, sigma: float, seed: int = 0, *, axes: str | None = None) -> np.ndarray:
-    """Add white Gaussian noise, without clipping.
+def add_noise(
+    image: ArrayLike, sigma: float, seed: int = 0, *, kind: NoiseKind = "white", axes: str | None = None
+) -> np.ndarray:
+    """Add noise, without clipping.
 
     Parameters
     ----------
     image : (H, W) or (H, W, C) array_like
         Of any real type.
     sigma : float
-        The standard deviation, in the image's units.
+        The standard deviation, in the image's units, as a root mean square over the image.
     seed : int
         The same seed gives the same result.
+    kind : {"white", "shot", "camera"}
+        "white" is Gaussian. "shot" is Poisson, with one count worth sigma² / the image's mean. "camera" imitates
+        a processed photograph: neighbouring pixels share it, colour has coarser noise than brightness, and it is
+        strongest in the middle tones.
     axes : str, optional
         A stack's axes in the array's order, such as "TYX".
 
@@ -47,11 +59,42 @@ def add_noise(image: ArrayLike, sigma: float, seed: int = 0, *, axes: str | None
     pixels, observed = as_image(tall)
     require_noise_level(sigma)
     require_whole("seed", seed, 0)
-    noisy = np.random.default_rng(seed).normal(0, sigma, pixels.shape)
-    noisy += pixels
+    require_choice("kind", kind, NOISES)
+    clean = pixels if observed is None else np.where(observed, pixels, pixels[observed].mean())
+    noisy = NOISES[kind](clean, sigma, np.random.default_rng(seed)) if sigma else clean.astype(float)
     if observed is not None:
         noisy[~observed] = np.nan
     return layout.from_tall(noisy)
+
+
+def _white(clean: np.ndarray, sigma: float, rng: np.random.Generator) -> np.ndarray:
+    noisy = rng.normal(0, sigma, clean.shape)
+    noisy += clean
+    return noisy
+
+
+def _shot(clean: np.ndarray, sigma: float, rng: np.random.Generator) -> np.ndarray:
+    """No counts are at 0, or at the least value of an image that has negative ones."""
+    dark = min(float(clean.min()), 0.0)
+    light = clean.astype(float) - dark
+    count = sigma**2 / (light.mean() or 1)
+    if light.max() > MOST_COUNTS * count:
+        raise InputError(f"Shot noise of sigma = {sigma!r} is too weak to draw. Give a larger sigma.")
+    return dark + count * rng.poisson(light / count)
+
+
+def _camera(clean: np.ndarray, sigma: float, rng: np.random.Generator) -> np.ndarray:
+    bands = clean.shape[2]
+    channels = rng.standard_normal(clean.shape)
+    for channel in range(bands):
+        blur = COLOUR_BLUR if channel and bands == COLOUR_BANDS else BRIGHTNESS_BLUR
+        channels[..., channel] = gaussian_filter(channels[..., channel], blur)
+    tone = Scale.of(clean).to_unit(clean).clip(0, 1)
+    noise = channels @ opponent_basis(bands) * np.sqrt(0.3 + tone * (1 - tone) * 4)
+    return clean + noise * (sigma / np.sqrt(np.mean(noise**2)))
+
+
+NOISES = {"white": _white, "shot": _shot, "camera": _camera}
 
 
 def require_noise_level(sigma: object) -> None:

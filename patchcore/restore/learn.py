@@ -1,6 +1,6 @@
 """Learning a dictionary from an image, and seeing how the image uses it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from patchcore.display import shown
 from patchcore.errors import InputError, require_choice, require_whole
 from patchcore.image import PATCH, as_image
-from patchcore.noise.level import GRAIN
+from patchcore.noise.white import estimate_sigma
 from patchcore.patches.grid import extract
 from patchcore.progress import Callback, Progress, portion, silent
 from patchcore.restore.methods import dictionary_methods
@@ -18,13 +18,15 @@ from patchcore.restore.methods.dictionaries.denoising import noisy_scene
 from patchcore.restore.methods.dictionaries.inpainting import masked_scene
 from patchcore.restore.methods.dictionaries.training import Display, train
 from patchcore.restore.preparation.atoms import LARGEST_PATCH
-from patchcore.restore.preparation.frame import Frame, require_settings
+from patchcore.restore.preparation.frame import Frame, require_settings, working_sigma
 from patchcore.restore.result import Dictionary, Effort
 from patchcore.sparse.dct import N_ATOMS, overcomplete_dct
 from patchcore.sparse.learners import MOST_ATOMS, STOP, Noise
 from patchcore.sparse.pursuit import pursue
 from patchcore.sparse.signals import Signals
 
+# Photographs carry up to this much noise of their own, as a share of their range.
+GRAIN = 6 / 255
 # Beyond this a partition has too few patches for each atom.
 MOST_N_ATOMS = 2048
 # A map codes at most this many values, and its patches by their strongest atoms alone, to stay quick.
@@ -110,7 +112,9 @@ def learn_dictionary(
     require_whole("patch_size", patch_size, 2, min(LARGEST_PATCH, *frame.pixels.shape[:2]))
     if frame.units.is_constant:
         return _unused_cosines((patch_size, patch_size, frame.pixels.shape[2]), n_atoms)
-    problem, report = frame.problem(sigma, effort, seed), frame.units.listener(progress)
+    problem, report = frame.problem(effort, seed), frame.units.listener(progress)
+    level = estimate_sigma(problem.values, problem.observed) if sigma is None else sigma / frame.units.scale.span
+    problem = replace(problem, sigma=working_sigma(level), blind=sigma is None)
     if problem.observed is None:
         scene, display = noisy_scene(problem, patch_size)
     elif problem.is_cube:

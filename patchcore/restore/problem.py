@@ -13,7 +13,7 @@ from patchcore.restore.result import Dictionary, Effort
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """data = operator(image) + white noise. Every band varies, and has something observed."""
+    """data = operator(image) + Gaussian noise of one level. Every band varies, and has something observed."""
 
     values: np.ndarray
     """The data as a finite (H, W, C) float32 image: 0 where a mask hides it; for projections, the linear estimate."""
@@ -29,6 +29,9 @@ class Problem:
     """A dictionary that is given rather than learned: (K, size, size, 1 or C) unit atoms."""
     planes: tuple[int, int] = (1, 1)
     """A stack's planes lie one below the other in `values`: so many along its outer and its inner axis."""
+
+    spectra: np.ndarray | None = None
+    """If the noise is not white: (C, 16, 16) amplitudes, in `sigma`, of bands whose noises are independent."""
 
     @property
     def is_stack(self) -> bool:

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from patchcore.display import shown
+from patchcore.noise.model import NoiseModel
 
 Effort = Literal["fast", "normal", "best"]
 
@@ -41,3 +42,7 @@ class Restoration:
     spread: np.ndarray | None = None
     """BPFA's posterior standard deviation of each value."""
     dictionary: Dictionary | None = None
+    noise: NoiseModel | None = None
+    """The noise that was given or found. None for `recover`."""
+    removed: float = 0.0
+    """The root mean square by which the observed values changed; 0 if they did not."""

@@ -7,6 +7,8 @@ import numpy as np
 
 from patchcore.progress import Callback
 from patchcore.restore.methods import dictionaries, groups
+from patchcore.restore.methods.plane_by_plane import plane_by_plane
+from patchcore.restore.methods.whitening import whitened
 from patchcore.restore.problem import Estimate, Problem, Solve
 from patchcore.restore.solver import Denoiser, Schedule, reconstruct
 
@@ -22,6 +24,18 @@ class Method:
     spans_planes: bool = False
     """Whether it takes a stack whole. Others are given one plane at a time."""
 
+    takes_spectra: bool = False
+    """Whether it removes correlated noise itself. Others are given a whitened image."""
+
+    def solve(self, problem: Problem, progress: Callback) -> Estimate:
+        if not problem.values.size or (problem.operator is None and problem.sigma == 0):
+            return Estimate(problem.values, 0.0)
+        if problem.is_stack and not self.spans_planes:
+            return plane_by_plane(self.solve, problem, progress)
+        if problem.spectra is not None and not self.takes_spectra:
+            return whitened(self.denoise, problem, progress)
+        return (self.denoise if problem.operator is None else self.reconstruct)(problem, progress)
+
     @classmethod
     def from_denoiser(cls, label: str, denoiser: Denoiser) -> "Method":
         """A method for all tasks, with a schedule that suits most denoisers."""
@@ -36,7 +50,9 @@ class Method:
         return cls(label, denoise, with_solver)
 
 
-METHODS = {"groups": Method("Gaussian groups", groups.denoise, groups.reconstruct, spans_planes=True)} | {
+METHODS = {
+    "groups": Method("Gaussian groups", groups.denoise, groups.reconstruct, spans_planes=True, takes_spectra=True)
+} | {
     name: Method(label, partial(dictionaries.denoise, name), partial(dictionaries.reconstruct, name), True)
     for name, label in {"bpfa": "BPFA", "ksvd": "K-SVD", "mod": "MOD", "dct": "DCT"}.items()
 }

@@ -37,6 +37,10 @@ class Bands:
     def select(self, image: np.ndarray) -> np.ndarray:
         return image if self.all_kept else image.take(self.kept, axis=-1)
 
+    def copies(self, flags: np.ndarray) -> np.ndarray:
+        """(..., kept) -> (..., C) bool: each band's flags, also for the bands that equal it."""
+        return flags if self.all_kept else flags[..., self.mixing.argmax(axis=0)] & (self.mixing.max(axis=0) == 1)
+
     def expand(self, kept: np.ndarray) -> np.ndarray:
         """(..., kept) -> (..., C), without the offset."""
         return kept if self.all_kept else kept @ self.mixing.astype(kept.dtype)

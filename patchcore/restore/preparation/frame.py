@@ -1,6 +1,6 @@
 """The way from a caller's image to a method's problem, and from the method's estimate back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 from typing import get_args
 
@@ -10,7 +10,8 @@ from scipy.ndimage import correlate
 
 from patchcore.errors import InputError, require_choice, require_whole
 from patchcore.image import PATCH, as_image
-from patchcore.noise.level import estimate_sigma
+from patchcore.noise.model import NoiseModel
+from patchcore.numerics.tiles import tiles
 from patchcore.restore.degrade import require_noise_level
 from patchcore.restore.operators import Mask
 from patchcore.restore.preparation.fill import smooth_fill
@@ -50,8 +51,8 @@ class Frame:
             )
         return cls(Units.of(pixels, known), pixels, known, planes)
 
-    def problem(self, sigma: float | None, effort: Effort, seed: int) -> Problem:
-        """The varying bands on the working range. `sigma` is in the image's units, or None to estimate it."""
+    def problem(self, effort: Effort, seed: int) -> Problem:
+        """The varying bands on the working range, as exact values."""
         observed = None if self.observed is None else self.units.bands.select(self.observed)
         with np.errstate(over="ignore", invalid="ignore"):  # missing places may hold anything
             values = self.units.to_unit(self.pixels)
@@ -59,16 +60,41 @@ class Frame:
             np.copyto(values, 0, where=~observed)
             observed = None if observed.all() else observed
         np.clip(values, -HEADROOM, 1 + HEADROOM, out=values)
-        level = estimate_sigma(values, observed) if sigma is None else float(sigma) / self.units.scale.span
-        # In float32, so that the last bits of LAPACK's threaded sums cannot reach the result.
-        level = max(float(np.float32(min(level, MOST_SIGMA))), LEAST_SIGMA)
         mask = None if observed is None else Mask(observed, self.planes)
-        return Problem(values, mask, level, sigma is None, effort, seed, planes=self.planes)
+        return Problem(values, mask, 0.0, False, effort, seed, planes=self.planes)
 
-    def image(self, unit: np.ndarray) -> np.ndarray:
+    def working_noise(self, noise: NoiseModel) -> NoiseModel:
+        """The noise of the whole image in its units, as that of the varying bands on the working range."""
+        noise.require_bands(self.pixels.shape[2])
+        scale = self.units.scale
+        return noise.of_bands(self.units.bands.kept).rescaled(
+            1 / scale.span, -(scale.low + self.units.shifts) / scale.span
+        )
+
+    def own_noise(self, noise: NoiseModel) -> NoiseModel:
+        """The inverse of `working_noise`. Constant bands have none."""
+        mixing = self.units.bands.mixing
+        noise = noise.rescaled(self.units.scale.span, self.units.scale.low + self.units.shifts)
+        noise, varying = noise.of_bands(mixing.argmax(axis=0)), mixing.any(axis=0)
+        return replace(noise, band_sigma=noise.band_sigma * varying, levels=noise.levels * varying)
+
+    def among_observed(self, measured: np.ndarray | None) -> np.ndarray | bool:
+        """Where the image is observed, and so is its problem, whose mask may also leave out impulses."""
+        known = True if self.observed is None else self.observed
+        return known if measured is None else known & ~self.units.bands.copies(~measured)
+
+    def change(self, image: np.ndarray) -> float:
+        """The root mean square by which an image differs from the observed values."""
+        known, squares = np.broadcast_to(self.among_observed(None), image.shape), 0.0
+        for tile in tiles(image.shape, max(32, 512 // image.shape[2])):
+            differences = np.where(known[tile.core], image[tile.core] - self.pixels[tile.core], 0)
+            squares += np.sum(np.square(differences / self.units.scale.span))
+        return float(self.units.scale.span * np.sqrt(squares / np.count_nonzero(known)))
+
+    def image(self, unit: np.ndarray, measured: np.ndarray | None) -> np.ndarray:
         """An estimate as the whole image in its units, with the excess that bypassed the method."""
         image, kept = self.units.from_unit(unit), self.units.bands.select(self.pixels)
-        known = np.broadcast_to(True, kept.shape) if self.observed is None else self.units.bands.select(self.observed)
+        known = np.broadcast_to(True, kept.shape) if measured is None else measured
         limits = self.units.scale.from_unit(np.array([[-HEADROOM], [1 + HEADROOM], [-STANDOUT], [1 + STANDOUT]]))
         low, high, dark, bright = limits + self.units.shifts
         beyond = ((kept < low) | (kept > high)) & known
@@ -80,7 +106,14 @@ class Frame:
                 _fill_stars(excess, seen, ((values < dark[band]) | (values > bright[band])) & seen)
             for copy in np.flatnonzero(self.units.bands.mixing[band]):
                 image[..., copy] += self.units.bands.mixing[band, copy] * excess
+        if beyond.any():  # exactly, since a no-data value may be among them
+            np.copyto(image, self.pixels, where=self.units.bands.copies(beyond))
         return image
+
+
+def working_sigma(sigma: float) -> float:
+    """A level that methods can work with. In float32, so that the last bits of LAPACK's threaded sums are lost."""
+    return max(float(np.float32(min(sigma, MOST_SIGMA))), LEAST_SIGMA)
 
 
 def _fill_stars(excess: np.ndarray, seen: np.ndarray, standing_out: np.ndarray) -> None:

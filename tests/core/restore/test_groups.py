@@ -99,9 +99,9 @@ def test_a_few_missing_pixels_hardly_change_the_denoising_of_the_rest():
     assert holed < 1.04 * whole
 
 
-def test_blind_inpainting_removes_noise_from_the_observed_pixels_too():
+def test_blind_denoising_of_an_incomplete_image():
     observed = make_mask(GRAY.shape, "pixels", 0.5)
-    result = inpaint(add_noise(GRAY, 20), observed)
+    result = denoise(add_noise(GRAY, 20), observed=observed)
     assert result.sigma == pytest.approx(20, rel=0.15)
     assert (result.image - GRAY)[observed].std() < 12
 

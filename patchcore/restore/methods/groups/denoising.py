@@ -17,14 +17,19 @@ GUIDE_FEEDBACK = 0.2
 
 def denoise(problem: Problem, progress: Callback) -> Estimate:
     """Denoise the principal components of the bands, with groups found in the first."""
-    model = principal_components(problem.values, problem.sigma)
+    if problem.spectra is None:
+        model = principal_components(problem.values, problem.sigma)
+    else:
+        model = SpectralModel.in_basis(problem.values, np.eye(len(problem.spectra)), problem.sigma)
     chains = (stack_schedules if problem.is_stack else schedules).denoising(problem)
     shares = (portion(progress, index / len(chains), (index + 1) / len(chains)) for index in range(len(chains)))
-    total = sum(map(partial(run_passes, model), chains, shares))
+    total = sum(map(partial(run_passes, model, problem.spectra), chains, shares))
     return Estimate(model.cube(np.divide(total, len(chains))), problem.sigma)
 
 
-def run_passes(model: SpectralModel, passes: list[schedules.Pass], progress: Callback) -> np.ndarray:
+def run_passes(
+    model: SpectralModel, spectra: np.ndarray | None, passes: list[schedules.Pass], progress: Callback
+) -> np.ndarray:
     noisy = estimate = model.maps
     for turn, step in enumerate(passes):
         part = portion(progress, turn / len(passes), (turn + 1) / len(passes))
@@ -33,7 +38,7 @@ def run_passes(model: SpectralModel, passes: list[schedules.Pass], progress: Cal
         found = find_groups(guide, grouping, model.sigma, turn, None, portion(part, 0, 0.3))
         values, pilot = _blend(estimate, noisy, step.feedback), estimate if step.piloted else None
         sigma, estimating = step.feedback * model.sigma, portion(part, 0.3, 1)
-        estimate = estimate_image(values, pilot, found, grouping.size, sigma, step.shrinkage, estimating)
+        estimate = estimate_image(values, pilot, found, grouping.size, sigma, step.shrinkage, estimating, spectra)
         part(Progress(1, STAGE, model.cube(estimate)))
     return estimate
 

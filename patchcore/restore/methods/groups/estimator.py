@@ -6,6 +6,7 @@ import numpy as np
 from scipy.fft import dct
 from scipy.ndimage import convolve1d
 
+from patchcore.noise.blocks import resampled
 from patchcore.numerics.linalg import diagonals, ridge_inverse
 from patchcore.numerics.products import product
 from patchcore.numerics.threads import ordered_map
@@ -28,14 +29,18 @@ def estimate_image(
     sigma: float,
     shrinkage: Shrinkage,
     progress: Callback,
+    spectra: np.ndarray | None = None,
 ) -> np.ndarray:
     """Denoise (H, W, C) values, with Gaussians fitted to a cleaner `pilot`, or else to the values themselves.
 
-    Tiles add into one image, and groups reach across their borders, so tiles leave no seams.
+    Tiles add into one image, and groups reach across their borders, so tiles leave no seams. If the noise has
+    `spectra`, each patch is whitened first.
     """
     taper = np.kaiser(size, TAPER).astype(np.float32)
     together = shrinkage.bands_together
     jobs = [(groups, slice(b, b + together)) for groups in found for b in range(0, noisy.shape[2], together)]
+
+    filters = {} if spectra is None else {b.start: _whitening(spectra[b], size) for _, b in jobs[: noisy.shape[2]]}
 
     def work(job: tuple[Groups, slice]) -> np.ndarray:
         groups, bands = job
@@ -43,7 +48,11 @@ def estimate_image(
         places = np.divmod(groups.corners, part.shape[1])
         patches = patch_table(part, size)[places]
         model = None if pilot is None else patch_table(pilot[*groups.window, bands], size)[places]
+        if filters:
+            whiten, colour = filters[bands.start]
+            patches, model = _filtered(patches, whiten), None if model is None else _filtered(model, whiten)
         estimates = estimate_patches(patches, model, size, sigma, shrinkage)
+        estimates = _filtered(estimates, colour) if filters else estimates
         estimates *= np.outer(taper, taper).repeat(part.shape[2])
         return fold_at(part.shape, estimates, groups.corners)
 
@@ -74,6 +83,17 @@ def estimate_patches(
         estimates = product(patches, _gain(product(pilot.mT, pilot), noise, shrinkage))
     estimates += _denoise_mean(mean, pilot_mean, size, shape[-1] // size**2, shrinkage.mean_noise * sigma**2 / members)
     return estimates.reshape(shape)
+
+
+def _whitening(spectra: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The matrix that makes a patch's noise white, in the patch's own cosine basis, and its inverse."""
+    basis = np.kron(*_cosines(size, len(spectra), 1))
+    amplitudes = resampled(spectra, size, size).ravel()
+    return basis.T / amplitudes @ basis, basis.T * amplitudes @ basis
+
+
+def _filtered(patches: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    return product(patches.reshape(-1, len(matrix)), matrix).reshape(patches.shape)
 
 
 def _denoise_mean(mean: np.ndarray, pilot: np.ndarray, size: int, bands: int, variance: float) -> np.ndarray:

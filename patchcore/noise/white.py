@@ -7,25 +7,18 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import maximum_filter
 
 from patchcore.image import COLOUR_BANDS
-from patchcore.noise.clipping import LEAST_STEPS, clipped_deviation, clipped_ends, quantum
-from patchcore.noise.variogram import LEAST_PAIRS, Sample, cells_of, nugget, variogram
+from patchcore.noise.blocks import SAMPLE_VALUES, Sample, sample_of
+from patchcore.noise.clipping import LEAST_STEPS, clipped_ends, clipped_variance, quantum
+from patchcore.noise.variogram import cells_of, nugget, variogram
 from patchcore.numerics.products import covariance
-from patchcore.numerics.tiles import sample_tiles
 from patchcore.patches.grid import extract
 
-# Enough for σ to within 1%. Larger images are sampled, so the cost does not grow.
-SAMPLE_VALUES = 2**20
-SAMPLE_SIDE = 64
 # A patch has about this many values: enough for some directions to hold nothing but noise.
 PATCH_VALUES = 49
 # Patches for each of their values, below which the smallest eigenvalues say little.
 PATCHES_PER_VALUE = 8
 # In a small image a patch shrinks to this many values; in a small cube, to so many bands of one pixel.
 LEAST_VALUES, SMALL_RUNS = 9, (12, 6)
-# Photographs carry up to this much noise of their own: as a share of their range, or in steps between levels.
-GRAIN, GRAIN_STEPS = 6 / 255, 3
-# In a noisy image, noise makes at least this share of the flattest cells' variogram at distance 1.
-NOISE_SHARE = 0.75
 # The share of neighbours that are equal: at least this in a drawing, and less than this in a noisy patch.
 # Noise on a ground that lies at an end of the range makes a quarter of them equal.
 DRAWN_TIES, NOISY_TIES = 0.4, 0.1
@@ -37,7 +30,7 @@ DRAWN_TILES = 16
 
 def estimate_sigma(values: np.ndarray, observed: np.ndarray | None = None) -> float:
     """The standard deviation of white noise in (H, W, C) values, of which only the `observed` count."""
-    sample = _sample(values, observed)
+    sample = sample_of(values, observed)
     low, high = clipped_ends(values, observed)
     patches = _whole_patches([(part, known & (part > low) & (part < high)) for part, known in sample])
     if _is_drawn(sample):  # only a photograph set into it can be noisy
@@ -50,39 +43,13 @@ def estimate_sigma(values: np.ndarray, observed: np.ndarray | None = None) -> fl
     if _are_enough(patches := _whole_patches(sample)):  # a white page or a black sky is clipped all over
         sigma, weak = _from_patches(patches)
         pixels = patches[weak].reshape(-1, values.shape[2])
-        unclipped = sigma / clipped_deviation(np.mean((pixels <= low) | (pixels >= high), axis=0))
+        unclipped = sigma / np.sqrt(clipped_variance(np.mean((pixels <= low) | (pixels >= high), axis=0)).mean())
         return unclipped if unclipped > LEAST_STEPS * quantum(values, observed) else sigma
     if observed is None:  # a small crop, whose variogram is too rough to extrapolate
         for patches in _smaller_patches(sample[0][0]):
             if _are_enough(patches):
                 return _from_patches(patches)[0]
-    return nugget(sample).sigma
-
-
-def is_noisy(values: np.ndarray, observed: np.ndarray | None) -> bool:
-    """Whether there is more noise than a photograph's own grain, which nobody who inpaints wants removed.
-
-    The variogram decides, because unlike the eigenvalues it does not take fine texture for noise. Where the
-    flattest cells still are mostly texture, its extrapolation is trusted only well above the grain.
-    """
-    sample, grain = _sample(values, observed), max(GRAIN, GRAIN_STEPS * quantum(values, observed))
-    sigma, least, near = nugget(sample)
-    if least <= grain or _is_drawn(sample):
-        return False
-    if least < 2 * grain and sigma**2 < NOISE_SHARE * near:
-        return False
-    if values.shape[2] == 1:
-        return True
-    # Texture lies in brightness. Noise is as strong in the differences between bands.
-    colours = [(np.diff(part) / np.sqrt(2), known[..., 1:] & known[..., :-1]) for part, known in sample]
-    (near, far), (count, _) = variogram(cells_of(colours, axes=(0, 1)))
-    return bool(count < LEAST_PAIRS or min(2 * near - far, near) > grain**2)
-
-
-def _sample(values: np.ndarray, observed: np.ndarray | None) -> Sample:
-    known = np.broadcast_to(True, values.shape) if observed is None else observed
-    pixels = max(SAMPLE_VALUES // values.shape[2], 4 * SAMPLE_SIDE**2)
-    return [(values[part], known[part]) for part in sample_tiles(known, SAMPLE_SIDE, pixels)]
+    return nugget(sample)
 
 
 def _is_drawn(sample: Sample) -> bool:
@@ -90,7 +57,7 @@ def _is_drawn(sample: Sample) -> bool:
 
     Beside the strokes many neighbours are exactly equal. So they are among rare photons, but those are white.
     """
-    cells = cells_of(sample[:DRAWN_TILES], axes=(0, 1))
+    cells = cells_of(sample[:DRAWN_TILES])
     if cells.ties.sum() <= DRAWN_TIES * cells.pairs[0].sum():
         return False
     (near, far), _ = variogram(cells)

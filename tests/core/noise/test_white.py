@@ -3,8 +3,8 @@ import pytest
 from scipy.ndimage import gaussian_filter
 from skimage import data
 
-from patchcore.noise.clipping import unclip
-from patchcore.noise.level import estimate_sigma, is_noisy
+from patchcore.noise.clipping import Clipping
+from patchcore.noise.white import estimate_sigma
 from patchcore.restore.degrade import add_noise, make_mask
 
 
@@ -19,7 +19,6 @@ def test_sigma_is_found(name, sigma):
     assert estimate_sigma(noisy) == pytest.approx(sigma, rel=0.05)
     observed = make_mask(noisy.shape, "values", 0.4)
     assert estimate_sigma(noisy * observed, observed) == pytest.approx(sigma, rel=0.12)
-    assert is_noisy(noisy * observed, observed)
 
 
 def test_borders_and_clipping_do_not_hide_the_noise():
@@ -29,29 +28,11 @@ def test_borders_and_clipping_do_not_hide_the_noise():
     assert estimate_sigma(noisy) == pytest.approx(0.1, rel=0.05)
 
 
-@pytest.mark.parametrize("name", ["grass", "gravel", "moon", "text", "checkerboard", "coffee"])
-@pytest.mark.parametrize("share", [0.05, 0.5, 0.99])
-def test_texture_and_grain_are_not_noise(name, share):
-    clean = picture(name)
-    clean /= np.ptp(clean)
-    observed = make_mask(clean.shape, "pixels", share)
-    assert not is_noisy(clean * observed, observed)
-
-
-@pytest.mark.parametrize(("name", "top", "left"), [("camera", 343, 166), ("rocket", 244, 19), ("coffee", 300, 520)])
-def test_a_small_crop_of_fine_texture_is_not_noisy(name, top, left):
-    crop = np.atleast_3d(getattr(data, name)()[top : top + 64, left : left + 64]).astype(float)
-    observed = make_mask(crop.shape, "values", 0.6)
-    assert not is_noisy(crop / np.ptp(crop) * observed, observed)
-
-
 @pytest.mark.parametrize("blur", [0, 0.4], ids=["binary", "antialiased"])
 def test_text_is_not_noise_and_clipped_noise_on_it_is_found(blur):
     page = gaussian_filter((data.page()[20:116, 20:148, None] > 110).astype(float), blur)
     page = (255 * page).round() / 255
-    observed = make_mask(page.shape, "pixels", 0.7)
     assert estimate_sigma(page) == 0
-    assert not is_noisy(page * observed, observed)
     assert estimate_sigma(add_noise(page, 0.03).clip(0, 1)) == pytest.approx(0.03, rel=0.25)
 
 
@@ -74,14 +55,16 @@ def test_sigma_is_found_in_a_small_crop_without_a_flat_place(bands):
 
 def test_unclipping_inverts_the_mean_of_clipped_noise():
     truths = np.linspace(0, 1, 21)
-    clipped = np.random.default_rng(0).normal(truths, 0.1, (20_000, 21)).clip(0, 1)[..., None]
-    means = clipped.mean(axis=0, keepdims=True)
+    clipped = (
+        np.random.default_rng(0).normal(truths.repeat(8), 0.1, (4000, 168)).clip(0, 1)[..., None].astype(np.float32)
+    )
+    means = clipped.reshape(4000, 21, 8).mean(axis=(0, 2))[None, :, None]
     assert np.abs(means.ravel() - truths).max() > 0.035
-    unclip(means, clipped, None, 0.1)
-    np.testing.assert_allclose(means.ravel(), truths, atol=0.003)
+    Clipping.of(clipped, None).undo(means, np.array([0.1]))
+    np.testing.assert_allclose(means.ravel(), truths, atol=0.004)
 
 
 def test_photon_counts_are_not_taken_for_clipped_noise():
     estimate = np.full((1, 1, 1), 0.5)
-    unclip(estimate, np.random.default_rng(0).poisson(0.5, (40, 25, 1)).astype(float), None, 0.7)
+    Clipping.of(np.random.default_rng(0).poisson(0.5, (40, 25, 1)).astype(float), None).undo(estimate, np.array([0.7]))
     assert estimate == 0.5

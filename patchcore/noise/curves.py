@@ -1,0 +1,117 @@
+"""How the noise's variance depends on brightness, from the quietest blocks of each brightness.
+
+After Ponomarenko, Lukin, Zriakhov, Kaarna and Astola (2007), and Colom and Buades (2013).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from patchcore.image import PATCH
+from patchcore.noise.blocks import cosine_powers, halves, radii
+from patchcore.noise.variogram import Cells
+
+KNOTS = 24
+BINS, LEAST_BLOCKS = 14, 24
+QUIET_SHARE = 0.3
+# A bin whose power rises towards low frequencies by this factor more than the noise's holds texture.
+TEXTURED = 1.5
+# A level is constant if this share of the bins lies within this factor, in variance, of their median.
+CONSTANT_SHARE, CONSTANT_FACTOR = 0.75, 1.22
+# A line is kept if the bins' logarithms lie this close to its own, in the median.
+LINE_TOLERANCE = 0.12
+# Otherwise the bins are smoothed over this share of their range.
+SMOOTHING = 0.12
+# Texture can pass for noise in a few bins, so there none counts for more than this multiple of the usual variance.
+MOST_RISE = 2.5
+
+
+class Readings(NamedTuple):
+    """One band's blocks."""
+
+    brightness: np.ndarray
+    roughness: np.ndarray
+    """What ranks them. Its noise is independent of that of `variance`."""
+    variance: np.ndarray
+    """At the frequencies where noise is surest. For correlated noise it is right up to a factor."""
+    coarser: np.ndarray
+    """The same at lower frequencies, where texture shows first."""
+
+    @classmethod
+    def of_blocks(cls, blocks: np.ndarray, kept_variance: np.ndarray, white: bool) -> "Readings":
+        """From (n, 8, 8) blocks, of whose variance clipping has kept a share."""
+        powers, radius = cosine_powers(blocks) / kept_variance[:, None, None], radii(PATCH)
+        low, middle, high = (radius > 1) & (radius < 2.5), (radius >= 2.5) & (radius < 5), radius >= 5
+        fine, coarse = (high, middle) if white else (middle, low)
+        readings = [
+            [
+                blocks.mean(axis=(1, 2)),
+                powers[:, chosen | (radius <= 1)].sum(axis=1),
+                *(powers[:, ring & measured].mean(axis=1) for ring in (fine, coarse)),
+            ]
+            for chosen, measured in (halves(PATCH), halves(PATCH)[::-1])
+        ]
+        return cls(*np.hstack(readings))
+
+    @classmethod
+    def of_cells(cls, cells: Cells) -> "Readings":
+        """From the variogram, extrapolated to distance 0, which needs no whole block."""
+        usable = cells.pairs.min(axis=0) > 0
+        near, far = cells.semivariances[:, usable] / cells.pairs[:, usable]
+        return cls(cells.brightness[usable], cells.roughness[usable], 2 * near - far, far)
+
+
+def variance_curve(readings: Readings, white: bool, bends: bool) -> tuple[np.ndarray, np.ndarray] | None:
+    """Knots of brightness and variance: constant, a rising line or, if it `bends`, smooth. None if blocks are few."""
+    brightness, variances, counts = _bins(readings, white)
+    if not len(counts):
+        return None
+    low, high = np.quantile(readings.brightness, [0, 0.995])
+    knots = np.linspace(low, max(high, low + np.sqrt(variances.max()) / PATCH), KNOTS)
+    typical = np.median(variances)
+    errors = np.log(CONSTANT_FACTOR) + 0.5 / np.sqrt(counts)
+    if len(counts) < 3 or np.mean(np.abs(np.log(variances / typical)) < errors) >= CONSTANT_SHARE:
+        return knots, np.full(KNOTS, typical)
+    weights = np.sqrt(np.minimum(counts, 4 * LEAST_BLOCKS))
+    slope, intercept = _robust_line(brightness, variances, weights)
+    line = np.maximum(slope * brightness + intercept, variances.min() / 4)
+    if slope > 0 and np.median(np.abs(np.log(variances / line)) - 0.5 / np.sqrt(counts)) < LINE_TOLERANCE:
+        # Shot noise falls to nothing at no counts, which may lie below the darkest block.
+        knots = np.linspace(max(-intercept / slope, low - 2 * np.sqrt(variances[0])), knots[-1], KNOTS)
+        return knots, np.maximum(slope * knots + intercept, 0)
+    if not bends or len(counts) < BINS / 2:
+        return knots, np.full(KNOTS, typical)
+    distances = (knots.clip(brightness[0], brightness[-1])[:, None] - brightness) / (SMOOTHING * np.ptp(brightness))
+    variances = np.minimum(variances, MOST_RISE * np.exp(np.average(np.log(variances), weights=counts)))
+    kernel = weights * np.exp(-(distances**2) / 2)
+    smooth = np.exp(kernel @ np.log(variances) / kernel.sum(axis=1))
+    smooth[-1] = smooth[-2]  # nothing says that it goes on rising
+    return knots, smooth
+
+
+def _bins(readings: Readings, white: bool) -> np.ndarray:
+    """The brightness, variance and number of the quiet blocks in each bin, but for the bins that have only texture."""
+    if len(readings.brightness) < LEAST_BLOCKS:
+        return np.empty((3, 0))
+    table = np.array(readings)[:, np.argsort(readings.brightness, kind="stable")]
+    # Halfway between bins of equal width and of equal count: most of a micrograph is background.
+    by_width = np.interp(table[0], np.quantile(table[0], [0, 0.995]), [0, 1])
+    places = (by_width + np.linspace(0, 1, len(by_width))) / 2
+    bins = []
+    for members in np.split(table, np.searchsorted(places, np.arange(1, BINS) / BINS), axis=1):
+        if members.shape[1] >= LEAST_BLOCKS:
+            quiet = members[:, np.argsort(members[1], kind="stable")[: int(QUIET_SHARE * members.shape[1])]]
+            bins.append([*quiet.mean(axis=1, dtype=float), quiet.shape[1]])
+    brightness, _, variances, coarser, counts = np.reshape([row for row in bins if row[2] > 0], (-1, 5)).T
+    slopes = coarser / variances
+    clean = slopes < TEXTURED * (1 if white or not len(slopes) else np.quantile(slopes, 0.2)) + 1 / np.sqrt(counts)
+    return np.array([brightness, variances, counts])[:, clean]
+
+
+def _robust_line(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """Least relative deviations, by reweighting, since a bin with texture can be far off."""
+    design, scales = np.column_stack([x, np.ones_like(x)]), weights / y
+    for _ in range(6):
+        line = np.linalg.lstsq(design * scales[:, None], y * scales)[0]
+        scales = weights / y / np.sqrt(np.abs(design @ line / y - 1) + 0.03)
+    return line[0], line[1]

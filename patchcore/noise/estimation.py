@@ -1,0 +1,103 @@
+"""The simplest model of an image's noise that fits."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from patchcore.image import PATCH
+from patchcore.noise.blocks import SPECTRUM_BLOCK, Sample, sample_of, whole_blocks
+from patchcore.noise.clipping import Clipping, quantum
+from patchcore.noise.cubes import LEAST_BANDS, cube_noise
+from patchcore.noise.curves import KNOTS, Readings, variance_curve
+from patchcore.noise.model import NoiseModel
+from patchcore.noise.spectrum import LEAST_BLOCKS, FlatBlocks
+from patchcore.noise.variogram import cells_of
+from patchcore.noise.white import estimate_sigma
+from patchcore.numerics.bands import opponent_basis
+
+CURVE_BLOCKS, SPECTRUM_BLOCKS = 4000, 2500
+# Below this, hardly any of the flat blocks' spectrum is noise, and the white model is as good.
+LEAST_CREDIBILITY = 0.2
+# Bands whose levels lie within this factor have one level.
+EQUAL_BANDS = 1.15
+# Bands share their noise if its amplitude in brightness is this many times what independent bands would give.
+SHARED = 1.35
+# Rounding to whole levels alone gives 0.29 of a step.
+ROUNDING_STEPS = 0.35
+
+
+def fit_noise(values: np.ndarray, observed: np.ndarray | None) -> NoiseModel:
+    """The noise of (H, W, C) values on the working range, which have no impulses."""
+    sample, bands = sample_of(values, observed), values.shape[2]
+    if bands >= LEAST_BANDS:
+        return cube_noise(sample) or NoiseModel.white(np.full(bands, estimate_sigma(values, observed)))
+    small, large = whole_blocks(sample, PATCH, CURVE_BLOCKS), whole_blocks(sample, SPECTRUM_BLOCK, SPECTRUM_BLOCKS)
+    clipping, step = Clipping.of(values, observed), quantum(values, observed)
+    large = large[clipping.kept_variance(large).min(axis=1, initial=1) > 0.7]
+    flat = FlatBlocks.of(large) if len(large) >= LEAST_BLOCKS else None
+    doubtful = False
+    if flat is not None and not flat.has_plateau:
+        relative = _curves(sample, small, clipping, white=False) or NoiseModel.white(np.ones(bands))
+        model, credibility = _with_spectra(relative, large, sample, max(step, 1 / 255))
+        if credibility >= LEAST_CREDIBILITY:
+            return replace(model, doubtful=bool(credibility < 0.7))
+        doubtful = model.sigma > 4 / 255
+    curves = _curves(sample, small, clipping, white=True)
+    if curves is not None and curves.depends_on_brightness and (flat is None or flat.has_plateau):
+        return curves
+    model = _constant(values, observed, curves, flat)
+    rounding = len(np.unique(small)) > LEAST_BANDS and model.sigma < ROUNDING_STEPS * step
+    return replace(NoiseModel.white(np.zeros(bands)) if rounding else model, doubtful=doubtful)
+
+
+def _curves(sample: Sample, blocks: np.ndarray, clipping: Clipping, white: bool) -> NoiseModel | None:
+    """Each band's level against brightness. None if the image is too small to tell."""
+    kept, curves, sigmas = clipping.kept_variance(blocks), [], []
+    whole = len(blocks) * PATCH**2 > sum(known[..., 0].size for _, known in sample) / 8
+    for band in range(blocks.shape[1]):
+        if whole or not white:
+            usable = kept[:, band] > 0
+            readings = Readings.of_blocks(blocks[usable, band], kept[usable, band], white)
+        else:
+            readings = Readings.of_cells(cells_of([(part[..., [band]], known[..., [band]]) for part, known in sample]))
+        if (curve := variance_curve(readings, white, bends=whole)) is None:
+            return None
+        curves.append(curve)
+        sigmas.append(np.sqrt(np.interp(readings.brightness, *curve).mean()))
+    brightness, variances = np.reshape(curves, (-1, 2, KNOTS)).transpose(1, 2, 0)
+    return NoiseModel(np.array(sigmas), brightness, np.sqrt(variances))
+
+
+def _with_spectra(curves: NoiseModel, blocks: np.ndarray, sample: Sample, unit: float) -> tuple[NoiseModel, float]:
+    """Measure the spectrum once the level is the same everywhere. It also fixes the curves' common factor."""
+    count, bands = blocks.shape[:2]
+    stabilized = curves.stabilizer.forward(np.moveaxis(blocks, 1, 3).reshape(count, -1, bands))
+    stabilized *= curves.band_sigma.astype(np.float32)
+    flat = FlatBlocks.of(np.moveaxis(stabilized, 2, 1).reshape(blocks.shape))
+    credibility = flat.credibility(sample, unit)
+    spectra = flat.spectra(credibility if credibility >= LEAST_CREDIBILITY else 1)
+    sigma = np.sqrt(np.mean(spectra**2))
+    factor = sigma / curves.sigma
+    return NoiseModel(
+        factor * curves.band_sigma, curves.brightness, factor * curves.levels, spectra / sigma
+    ), credibility
+
+
+def _constant(
+    values: np.ndarray, observed: np.ndarray | None, curves: NoiseModel | None, flat: FlatBlocks | None
+) -> NoiseModel:
+    """White noise whose level does not depend on brightness."""
+    bands = values.shape[2]
+    if bands > 1 and flat is not None and flat.has_plateau:
+        sigmas = np.ones(bands) if curves is None else curves.band_sigma
+        independent = np.sqrt(opponent_basis(bands) ** 2 @ sigmas**2)
+        excess = flat.plateau / independent
+        if excess[0] > SHARED * excess[1:].max():
+            sigma = np.sqrt(np.mean(flat.plateau**2))
+            spectra = np.multiply.outer(flat.plateau / sigma, np.ones_like(flat.powers[0]))
+            return replace(NoiseModel.white(sigmas * sigma / np.sqrt(np.mean(sigmas**2))), spectra=spectra)
+    if bands > 1 and (curves is None or curves.band_sigma.max() > EQUAL_BANDS * curves.band_sigma.min()):
+        own = [estimate_sigma(values[..., [b]], None if observed is None else observed[..., [b]]) for b in range(bands)]
+        if max(own) > (EQUAL_BANDS if curves else 2) * min(own):
+            return NoiseModel.white(own)
+    return NoiseModel.white(np.full(bands, estimate_sigma(values, observed)))

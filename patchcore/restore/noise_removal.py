@@ -1,0 +1,180 @@
+"""One noise model in front of every method.
+
+The image is transformed until its noise has one level and independent channels, and the method's estimate is
+transformed back. What was measured is then put back: rare values far above the noise, and each plane's total.
+"""
+
+from dataclasses import dataclass, replace
+from math import prod
+
+import numpy as np
+
+from patchcore.image import Scale
+from patchcore.noise.blocks import sample_of
+from patchcore.noise.clipping import Clipping
+from patchcore.noise.estimation import fit_noise
+from patchcore.noise.impulses import find_impulses
+from patchcore.noise.model import NoiseModel
+from patchcore.numerics.bands import opponent_basis
+from patchcore.numerics.products import product
+from patchcore.numerics.tiles import tiles
+from patchcore.progress import Callback, Progress, portion
+from patchcore.restore.operators import Mask
+from patchcore.restore.preparation.frame import LEAST_SIGMA, working_sigma
+from patchcore.restore.problem import Estimate, Problem, Solve
+
+# Flat blocks understate correlated noise: a camera smooths it most there, and overlapping patches share it.
+CORRELATED_GAIN, COLOUR_GAIN = 1.4, 1.3
+# No frequency counts as cleaner than this share of its channel's level, nor a channel than this share of the first.
+SPECTRUM_FLOOR, CHANNEL_FLOOR = 0.9, 0.05
+# A value is kept as measured if the estimate misses it by this many σ, and this multiple of the 99.9th percentile.
+STANDOUT_SIGMAS, STANDOUT_FACTOR = 5.5, 1.6
+# Transforming a preview back costs as much as the image is large, so they come this share of the work apart.
+PREVIEW_INTERVAL = 0.2
+
+
+def find_noise(problem: Problem) -> tuple[Problem, NoiseModel]:
+    """The problem with its impulses marked as missing, and its noise."""
+    problem, impulses = without_impulses(problem)
+    noise = fit_noise(problem.values, problem.observed)
+    if noise.sigma <= LEAST_SIGMA:
+        noise = replace(NoiseModel.white(0 * noise.band_sigma), doubtful=noise.doubtful)
+    return problem, replace(noise, impulses=impulses)
+
+
+def without_impulses(problem: Problem) -> tuple[Problem, float]:
+    """The problem with its impulses marked as missing, and their share."""
+    values, observed = problem.values, problem.observed
+    impulses = find_impulses(values, observed, sample_of(values, observed))
+    if impulses is None or not impulses.any():
+        return problem, 0.0
+    mask = Mask(~impulses if observed is None else observed & ~impulses, problem.planes)
+    return replace(problem, values=np.where(impulses, 0, values), operator=mask), float(impulses.mean())
+
+
+def remove_noise(solve: Solve, problem: Problem, noise: NoiseModel, strength: float, progress: Callback) -> Estimate:
+    """Solve a problem whose `noise`, on the working range, is not 0."""
+    values, observed = problem.values, problem.observed
+    if noise.spectra is None and not np.ptp(noise.levels):
+        problem = replace(problem, sigma=working_sigma(strength * noise.sigma), blind=problem.blind and strength == 1)
+        estimate = solve(problem, progress)
+        _keep_standouts(estimate.image, values, observed, problem.sigma)
+        estimate = estimate if problem.blind else replace(estimate, sigma=noise.sigma)
+    else:
+        estimate = _solve_stabilized(solve, problem, noise, strength, progress)
+    _keep_totals(estimate.image, problem, noise)
+    Clipping.of(values, observed).undo(estimate.image, noise.band_sigma)
+    return estimate
+
+
+@dataclass(frozen=True, eq=False)
+class _Channels:
+    """Stabilised values = offsets + channels @ mixing, in channels of about unit range with independent noise."""
+
+    offsets: np.ndarray
+    mixing: np.ndarray
+    sigma: float
+    spectra: np.ndarray | None
+
+    @classmethod
+    def of(cls, stabilized: np.ndarray, observed: np.ndarray | None, noise: NoiseModel) -> "_Channels":
+        sample = sample_of(stabilized, observed)
+        known = np.concatenate([np.where(seen, part, np.nan).reshape(-1, part.shape[2]) for part, seen in sample])
+        offsets = np.nansum(known, axis=0) / np.sum(~np.isnan(known), axis=0).clip(1)
+        mixing, spectra = np.eye(len(offsets)), None
+        if noise.spectra is not None:
+            assumed = _assumed_spectra(noise.spectra) if noise.is_correlated else noise.spectra
+            levels = np.sqrt(np.mean(assumed**2, axis=(1, 2)))
+            spectra = assumed / levels[:, None, None] if noise.is_correlated else None
+            levels = np.maximum(levels, CHANNEL_FLOOR * levels[0])
+            mixing = levels[:, None] * opponent_basis(len(levels)) * noise.sigma / noise.band_sigma
+        span = max(Scale.of(np.nan_to_num(known - offsets)).span, 1)
+        return cls(offsets.astype(np.float32), (span * mixing).astype(np.float32), 1 / span, spectra)
+
+    def forward(self, stabilized: np.ndarray) -> np.ndarray:
+        return self._times(stabilized - self.offsets, np.linalg.inv(self.mixing))
+
+    def inverse(self, channels: np.ndarray) -> np.ndarray:
+        stabilized = self._times(channels, self.mixing)
+        stabilized += self.offsets
+        return stabilized
+
+    @staticmethod
+    def _times(image: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+        diagonal = np.count_nonzero(matrix) == len(matrix)
+        return image * matrix.diagonal() if diagonal else product(image, matrix)
+
+
+def _assumed_spectra(spectra: np.ndarray) -> np.ndarray:
+    floors = SPECTRUM_FLOOR * np.sqrt(np.mean(spectra**2, axis=(1, 2), keepdims=True))
+    gains = np.where(np.arange(len(spectra)) > 0, COLOUR_GAIN, 1) * CORRELATED_GAIN
+    return np.maximum(spectra, floors + 1e-6) * gains[:, None, None]
+
+
+def _solve_stabilized(
+    solve: Solve, problem: Problem, noise: NoiseModel, strength: float, progress: Callback
+) -> Estimate:
+    noise = _with_least_levels(noise)
+    observed, stabilizer = problem.observed, noise.stabilizer
+    noisy = stabilizer.forward(problem.values)
+    if observed is not None and noise.spectra is not None:
+        # Channels mix the bands, and a spectrum the pixels, so the gaps are closed first.
+        filling = replace(problem, sigma=working_sigma(noise.sigma), blind=False, effort="fast")
+        np.copyto(noisy, stabilizer.forward(solve(filling, portion(progress, 0, 0.5)).image), where=~observed)
+        problem, progress = replace(problem, operator=None), portion(progress, 0.5, 1)
+    channels = _Channels.of(noisy, problem.observed, noise)
+    values = channels.forward(noisy)
+    if problem.observed is not None:
+        values *= problem.observed
+    sigma, shown = working_sigma(strength * channels.sigma), [-1.0]
+
+    def relay(report: Progress) -> object:
+        preview = None
+        if report.preview is not None and report.fraction >= shown[0] + PREVIEW_INTERVAL:
+            preview, shown[0] = stabilizer.inverse(channels.inverse(report.preview)), report.fraction
+        return progress(
+            replace(report, preview=preview, atoms=None if report.atoms is None else report.atoms @ to_bands)
+        )
+
+    to_bands = channels.mixing * noise.band_sigma.astype(np.float32)
+    estimate = solve(replace(problem, values=values, sigma=sigma, spectra=channels.spectra, blind=False), relay)
+    del values
+    stabilized = channels.inverse(estimate.image)
+    _keep_standouts(stabilized, noisy, observed, strength)
+    image = stabilizer.unbiased_inverse(stabilized, noisy, observed)
+    spread, dictionary = estimate.spread, estimate.dictionary
+    if spread is not None:
+        spread = np.sqrt(spread**2 @ channels.mixing**2) * noise.level_at(image).astype(np.float32)
+    if dictionary is not None:
+        atoms = (dictionary.atoms.reshape(-1, len(to_bands)) @ to_bands).reshape(dictionary.atoms.shape)
+        dictionary = replace(dictionary, atoms=atoms, sigma_trace=dictionary.sigma_trace * noise.sigma / channels.sigma)
+    return Estimate(image, noise.sigma, spread, dictionary)
+
+
+def _with_least_levels(noise: NoiseModel) -> NoiseModel:
+    """Methods cannot take a band without noise beside bands with it."""
+    least = np.where(noise.band_sigma < LEAST_SIGMA, LEAST_SIGMA, 0)
+    return replace(noise, band_sigma=noise.band_sigma + least, levels=noise.levels + least)
+
+
+def _keep_standouts(estimate: np.ndarray, noisy: np.ndarray, observed: np.ndarray | None, sigma: float) -> None:
+    """Put back, in place, what no neighbour explains and noise cannot have made: a hot pixel, a narrow line."""
+    known = np.broadcast_to(True, noisy.shape) if observed is None else observed
+    rows = np.s_[:: 1 + noisy.size // 2**19]
+    misses = np.abs(noisy[rows] - estimate[rows])[known[rows]]
+    usual = np.quantile(misses, np.clip(1 - 20 / len(misses), 0, 0.999)) if len(misses) else 0
+    least = max(STANDOUT_SIGMAS * sigma, STANDOUT_FACTOR * usual)
+    for tile in tiles(noisy.shape, max(32, 512 // noisy.shape[2])):
+        far = (np.abs(noisy[tile.core] - estimate[tile.core]) > least) & known[tile.core]
+        np.copyto(estimate[tile.core], noisy[tile.core], where=far)
+
+
+def _keep_totals(estimate: np.ndarray, problem: Problem, noise: NoiseModel) -> None:
+    """Give each band of each plane its measured total, in place. The noisiest values move most."""
+    known = np.broadcast_to(True, estimate.shape) if problem.observed is None else problem.observed
+    for clean, noisy, seen in zip(
+        *(np.split(a, prod(problem.planes)) for a in (estimate, problem.values, known)), strict=True
+    ):
+        weights = noise.level_at(clean) ** 2 if noise.depends_on_brightness else np.broadcast_to(1.0, clean.shape)
+        lost, weight = (np.sum(part, axis=0, where=seen, dtype=float).sum(axis=0) for part in (noisy - clean, weights))
+        clean += np.divide(lost, weight, out=np.zeros_like(lost), where=weight > 0).astype(np.float32) * weights
