@@ -26,7 +26,10 @@ with curve:
     page.show("spectrum")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         inputs.choice("spectrum", "Spectrum", SPECTRA, Choices.spectrum, "How variances are drawn.", width="content")
-        help = "Effective: the components that hold 95% of the variance."
+        if (floor := e.verdict.noise_floor).variances.any():
+            help = f"The dimension once the noise is taken out. {e.specimen.noise.description}"
+            st.metric("Signal", floor.signal_dimension, help=help, width="content")
+        help = "Effective: the components that hold 95% of the variance, noise included."
         st.metric("Dimension", e.pca.dimension, help=help, width="content")
         help = "Normalised: the root of the variance per value."
         st.metric("Std. deviation", f"{e.pca.std:.3g}", help=help, width="content")

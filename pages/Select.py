@@ -51,7 +51,9 @@ def select() -> None:
         for name, example in EXAMPLES.items():
             st.button(name, on_click=open_example, args=(example,))
         st.space("stretch")
-        mapped = inputs.checkbox("atlas", "Atlas", "Colour each place by the dimension of its group.", widget=st.toggle)
+        mapped = inputs.checkbox(
+            "atlas", "Atlas", "Colour each place by the signal dimension of its group.", widget=st.toggle
+        )
 
     shown = explorer.source.sample, explorer.at, explorer.options
     notices = [one.notice for one in EXAMPLES.values() if (one.sample, one.at, Options()) == shown]

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from patchcore.box import Box
 from patchcore.display import shown
 from patchcore.errors import require_whole
+from patchcore.models.noise_floor import NoiseFloor
 from patchcore.models.pca import dimension_of, principal_variances
 from patchcore.options import Options
 from patchcore.patches.area import SearchArea, window_around
@@ -32,6 +33,8 @@ class Atlas:
     ----------
     dimensions : (rows, columns) ndarray
         The effective dimension at each place; NaN where a click would find no group, or too few patches for a verdict.
+    signal_dimensions : (rows, columns) ndarray
+        The same once the noise is taken out. It is 0 where the patches differ only by noise.
     x, y : (columns,) and (rows,) ndarray
         The places: the middles of cells that start at the image's corner.
     step : int
@@ -39,6 +42,7 @@ class Atlas:
     """
 
     dimensions: np.ndarray
+    signal_dimensions: np.ndarray
     x: np.ndarray
     y: np.ndarray
     step: int
@@ -72,14 +76,14 @@ def map_dimensions(
     observed : array_like, optional
         (H, W) or the image's shape, true where a value is known.
     progress : callable, optional
-        Receives a `Progress` whose preview is the map so far.
+        Receives a `Progress` whose preview is the map of signal dimensions so far.
     **options
         The fields of `Options`.
 
     Returns
     -------
     Atlas
-        `explore(image, at, **options).pca.dimension` for each place.
+        The `pca.dimension` and `verdict.signal_dimension` of `explore(image, at, **options)`, for each place.
 
     References
     ----------
@@ -98,11 +102,11 @@ def map_dimensions(
     x, y = (np.minimum(np.arange(0, length, step) + step // 2, length - 1) for length in (width, height))
     side = _places_per_side(settings, channels, step)
     blocks = list(product(*([slice(i, i + side) for i in range(0, len(axis), side)] for axis in (y, x))))
-    dimensions = np.full((len(y), len(x)), np.nan)
+    dimensions = np.full((2, len(y), len(x)), np.nan)
     for done, (rows, columns) in enumerate(blocks, 1):
-        dimensions[rows, columns] = _block(specimen, settings, x[columns].tolist(), y[rows].tolist())
-        progress(Progress(done / len(blocks), "Mapping dimensions", dimensions))
-    return Atlas(dimensions, x, y, step)
+        dimensions[:, rows, columns] = _block(specimen, settings, x[columns].tolist(), y[rows].tolist())
+        progress(Progress(done / len(blocks), "Mapping dimensions", dimensions[1]))
+    return Atlas(dimensions[0], dimensions[1], x, y, step)
 
 
 def _places_per_side(options: Options, channels: int, step: int) -> int:
@@ -116,11 +120,12 @@ def _block(specimen: Specimen, options: Options, x: list[int], y: list[int]) -> 
     window_at = partial(window_around, specimen, options=options)
     union = Box(*window_at((x[0], y[0]))[:2], *window_at((x[-1], y[-1]))[2:])
     shared = candidates_of(SearchArea.of(specimen, union, options), options, (x[0], y[0]))
-    found = np.full((len(y), len(x)), np.nan)
-    for row, column in np.ndindex(found.shape):
+    found = np.full((2, len(y), len(x)), np.nan)
+    for row, column in np.ndindex(len(y), len(x)):
         at = x[column], y[row]
         candidates = shared.within(window_at(at))
         if len(candidates.centers) >= min(LEAST_PATCHES, options.neighbors + 1):
             group = find_group(candidates, at, options.neighbors, options.mirror)
-            found[row, column] = dimension_of(principal_variances(group.patches, group.resolution))
+            variances = principal_variances(group.patches, group.resolution)
+            found[:, row, column] = dimension_of(variances), NoiseFloor(specimen, group, variances).signal_dimension
     return found

@@ -52,7 +52,8 @@ class Exploration:
     normality : Normality
         Anderson-Darling's `.p_values` and `.chi2_p_values`, for each component. They assume independent patches.
     verdict : Verdict
-        The calibrated answers: `.p_value`, `.n_components`, `.suggested_neighbors`, and all as `.sentences`.
+        The calibrated answers: `.suggested_neighbors`, `.signal_dimension` (with `.noise_floor`), `.n_components` and
+        `.p_value`, and all four as `.sentences`. Where the image repeats, `.period` and `.suggested_scale`.
     """
 
     specimen: Specimen

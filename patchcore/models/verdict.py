@@ -7,6 +7,7 @@ from patchcore.display import shown
 from patchcore.lazy import lazy
 from patchcore.models.coherence import OverlapCurve, overlap_curve
 from patchcore.models.mixture import RESTARTS, SUBSPACE
+from patchcore.models.noise_floor import NoiseFloor
 from patchcore.models.pca import PCA
 from patchcore.models.selection import Selection, select_components
 from patchcore.models.surrogates import SurrogateTest, surrogate_test
@@ -62,6 +63,15 @@ class Verdict:
             self.group.centers / self.group.candidates.area.step,
             self.seed,
         )
+
+    @lazy
+    def noise_floor(self) -> NoiseFloor:
+        return NoiseFloor(self.specimen, self.group, self.pca.variances)
+
+    @property
+    def signal_dimension(self) -> int | None:
+        """The effective dimension once the noise is taken out."""
+        return None if self.obstacle else self.noise_floor.signal_dimension
 
     def simulation(self, progress: Callback = silent) -> SurrogateTest | None:
         """The calibrated test: the one slow answer, hence its callback. It runs once."""
@@ -126,15 +136,22 @@ class Verdict:
     def sparsity(self) -> str:
         if self.obstacle:
             return self.obstacle
-        dimension, pixels = self.pca.dimension, self.group.patch_shape[0] ** 2
-        if dimension <= max(1, SPARSE * pixels) and 2 * dimension < len(self.group):
-            answer = "Sparse"
-        elif dimension > RICH * pixels:
+        signal, whole, pixels = self.noise_floor.signal_dimension, self.pca.dimension, self.group.patch_shape[0] ** 2
+        beside = f"With the noise, as the paper counts, the dimension is {whole}."
+        if self.noise_floor.is_pure_noise:
+            return f"Pure noise: nothing in these patches stands above the noise floor. {beside}"
+        if signal == 0:
+            return f"Sparse: the patches are one pattern, and differ only by noise. {beside}"
+        if signal > RICH * pixels:
             answer = "Not sparse"
+        elif 2 * signal >= len(self.group):
+            answer = "Undecided, in so small a group"
         else:
-            answer = "Fairly sparse" if 2 * dimension < len(self.group) else "Undecided, in so small a group"
-        holds = "holds" if dimension == 1 else "hold"
-        return f"{answer}: {dimension} of the patch's {self.pca.mean.size} dimensions {holds} 95% of the variance."
+            answer = "Sparse" if signal <= max(1, SPARSE * pixels) else "Fairly sparse"
+        holds = "1 dimension holds" if signal == 1 else f"{signal} dimensions hold"
+        held = "the variance" if signal == whole else "the variance above the noise"
+        sentence = f"{answer}: {holds} 95% of {held}, in patches of {pixels} pixels."
+        return sentence if signal == whole else f"{sentence} {beside}"
 
     @property
     def modality(self) -> str:

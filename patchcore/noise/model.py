@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.fft import dctn, idctn
 
+from patchcore.display import shown
 from patchcore.errors import InputError
 from patchcore.image import COLOUR_BANDS, as_image
 from patchcore.lazy import lazy
@@ -16,6 +17,7 @@ from patchcore.numerics.bands import opponent_basis
 COLOUR_CHANNELS = ("Brightness", "Red − blue", "Green − magenta")
 
 
+@shown("sigma", "description")
 @dataclass(frozen=True, eq=False)
 class NoiseModel:
     """The noise of an image, in the image's units. `estimate_noise` makes one, and `denoise` takes one.

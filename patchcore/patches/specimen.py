@@ -11,7 +11,10 @@ from patchcore.box import Box
 from patchcore.display import shown
 from patchcore.errors import InputError, require_whole
 from patchcore.image import COLOUR_BANDS, Scale, as_image
+from patchcore.lazy import lazy
+from patchcore.noise.model import NoiseModel
 from patchcore.numerics.bands import opponent_basis, principal_spectra
+from patchcore.restore.api import estimate_noise
 
 # Spectra enough to fix three principal directions; more would only cost time.
 SPECTRA_FITTED = 20_000
@@ -32,6 +35,8 @@ class Specimen:
         The robust range of the values, as `.low` and `.span`.
     spectral_share : float or None
         For a cube reduced to its first principal components, the share of its variance that they hold.
+    noise : NoiseModel
+        The noise of `pixels`, estimated on first use.
     """
 
     pixels: np.ndarray
@@ -81,6 +86,10 @@ class Specimen:
         if pixels.shape[2] > COLOUR_BANDS:
             pixels, share = _principal_channels(pixels, whole)
         return cls(pixels, whole, Scale.of(pixels, None if whole is None else _each(whole, pixels)), share)
+
+    @lazy
+    def noise(self) -> NoiseModel:
+        return estimate_noise(self.pixels, observed=self.observed)
 
     def crop(self, box: Box) -> tuple[np.ndarray, np.ndarray | None]:
         """The values in a box, a missing one replaced by its nearest observed one, and the mask of those, if any."""

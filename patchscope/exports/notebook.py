@@ -43,7 +43,7 @@ def _(verdict: Verdict) -> list[Section]:
     test = verdict.simulation()
     charts = [
         verdict.overlap and group.overlap(verdict.overlap, len(verdict.group) - 1),
-        pca.spectrum(verdict.pca),
+        pca.spectrum(verdict.pca, floor=verdict.noise_floor),
         verdict.selection and mixture.selection(verdict.selection),
         test and normality.against_surrogates(test),
     ]
@@ -92,7 +92,8 @@ def _(tests: Normality) -> list[Section]:
 
 @sections.register
 def _(mapped: Atlas) -> list[Section]:
-    return [Section("", atlas.headline(mapped), [atlas.chart("Effective dimension", mapped, mapped.dimensions)])]
+    maps = {"Signal dimension": mapped.signal_dimensions, "Effective dimension": mapped.dimensions}
+    return [Section("", atlas.headline(mapped), [atlas.chart(title, mapped, one) for title, one in maps.items()])]
 
 
 @sections.register

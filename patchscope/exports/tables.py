@@ -91,6 +91,8 @@ def summary(e: Exploration) -> dict[str, Any]:
         "normality": {name: values.tolist() for name, values in _tests(e).items()},
         "verdict": {
             "suggested_neighbors": verdict.suggested_neighbors,
+            "signal_dimension": verdict.signal_dimension,
+            "noise_floor": verdict.noise_floor.variances.tolist(),
             "period": verdict.period,
             "suggested_scale": verdict.suggested_scale,
             "n_components": verdict.n_components,

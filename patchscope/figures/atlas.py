@@ -12,10 +12,13 @@ MOST_CELLS = 64
 
 
 def headline(atlas: Atlas) -> str:
-    known = atlas.dimensions[np.isfinite(atlas.dimensions)]
-    if len(known) == 0:
+    known = np.isfinite(atlas.dimensions)
+    if not known.any():
         return "No place has a group large enough for a dimension. Use all centres, or a wider window."
-    return f"At {len(known):,} places the dimension runs from {known.min():.0f} to {known.max():.0f}."
+    signal, whole = (
+        f"{one[known].min():.0f} to {one[known].max():.0f}" for one in (atlas.signal_dimensions, atlas.dimensions)
+    )
+    return f"At {known.sum():,} places the signal dimension runs from {signal}; with the noise, from {whole}."
 
 
 def chart(title: str, atlas: Atlas, dimensions: np.ndarray) -> Chart:

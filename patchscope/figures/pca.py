@@ -9,13 +9,15 @@ import numpy as np
 import plotly.graph_objects as go
 
 from patchcore import Exploration
+from patchcore.models.noise_floor import NoiseFloor
 from patchcore.models.pca import EFFECTIVE_SHARE, PCA
 from patchscope.figures.charts import ROWS, line, rule, selectable, series, template, whole
-from patchscope.figures.figure import BLUE, GRAY, RED, Chart, Plate
+from patchscope.figures.figure import BLUE, GRAY, GREEN, RED, Chart, Plate
 from patchscope.figures.group import strip
 from patchscope.figures.raster import mosaic, signed
 
 SpectrumScale = Literal["log", "linear", "cumulative"]
+SHARE = "Share of the variance"
 
 # Few ticks, or a logarithmic axis draws every one of its minor lines.
 VARIANCE_AXIS = alt.Axis(labelExpr="format(datum.value, ',~g')", tickCount=5)
@@ -36,24 +38,34 @@ def rebuilt(e: Exploration, count: int) -> Plate:
     return strip(f"The mean, the seed from {count} components, the seed", e.group, patches, 3)
 
 
-def spectrum(pca: PCA, scale: SpectrumScale = "log") -> Chart:
-    values = {"Share of the variance": pca.cumulative} if scale == "cumulative" else {"Variance": pca.variances}
-    rows = {"Component": np.arange(len(pca.variances)) + 1} | values
-    dimension = {"Component": pca.dimension, "label": f"dimension {pca.dimension}"}
-    return Chart(f"Spectrum, {scale}", _spectrum(scale, rows=rows, dimension=dimension))
+def spectrum(pca: PCA, scale: SpectrumScale = "log", floor: NoiseFloor | None = None) -> Chart:
+    """With a floor that is not zero, also that and the signal's dimension."""
+    curves, marks = {"The group": pca.variances}, {"dimension": pca.dimension}
+    if floor is not None and floor.variances.any():
+        curves["Noise floor"] = np.where(floor.variances > 0, floor.variances, np.nan)
+        marks["signal"] = floor.signal_dimension
+    field, components = "Variance", np.arange(len(pca.variances)) + 1
+    if scale == "cumulative":
+        field, curves = SHARE, {name: np.cumsum(values) / pca.variances.sum() for name, values in curves.items()}
+    rows = [{"Component": components, field: values, "series": name} for name, values in curves.items()]
+    rules = {name: {"Component": at, "label": f"{name} {at}"} for name, at in marks.items()}
+    return Chart(f"Spectrum, {scale}", _spectrum(scale, tuple(curves), rows=rows, **rules))
 
 
 @template
-def _spectrum(scale: SpectrumScale) -> alt.TopLevelMixin:
-    x, point = whole("Component"), alt.OverlayMarkDef(color=BLUE, size=22)
-    marks = rule("dimension", x, RED, 60)
+def _spectrum(scale: SpectrumScale, names: Sequence[str]) -> alt.TopLevelMixin:
+    x, colour = whole("Component"), series(names, [BLUE, GRAY])
+    marks = rule("dimension", x, RED, -9)
+    if len(names) > 1:
+        marks += rule("signal", x, GREEN, -24)
     if scale == "cumulative":
-        y = alt.Y("Share of the variance:Q").axis(format="%")
+        y = alt.Y(f"{SHARE}:Q").axis(format="%")
         level = alt.Chart(alt.NamedData("dimension")).encode(y=alt.YDatum(EFFECTIVE_SHARE, type="quantitative"))
         marks += level.mark_rule(color=GRAY, strokeDash=[5, 3], strokeWidth=2)
     else:
         y = alt.Y("Variance:Q", axis=VARIANCE_AXIS).scale(type=scale)
-    return line(x, y, height=380, point=point) + marks
+    colour = colour if len(names) > 1 else colour.legend(None)
+    return line(x, y, colour, height=380, point=alt.OverlayMarkDef(size=22)) + marks
 
 
 def spectra(variances: Mapping[str, np.ndarray], colours: Sequence[str], label: str = "Variance") -> Chart:

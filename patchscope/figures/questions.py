@@ -64,7 +64,7 @@ def _pca(e: Exploration, choices: Choices) -> Parts:
         return [pca.eigenpatches(e.pca, e.group.patch_shape, count, *layout)] if _rank(e) else []
 
     return {
-        "spectrum": lambda: [pca.spectrum(e.pca, choices.spectrum)] if _rank(e) else [],
+        "spectrum": lambda: [pca.spectrum(e.pca, choices.spectrum, e.verdict.noise_floor)] if _rank(e) else [],
         "eigenpatches": partial(eigenpatches, 40),
         "simulated": lambda: [pca.simulated(e, e.pca)],
         "rebuilt": lambda: [pca.rebuilt(e, min(choices.rebuild, _rank(e)))],

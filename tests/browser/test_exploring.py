@@ -78,8 +78,8 @@ def test_the_three_examples_are_pinned_side_by_side(open_tab):
 
 def test_the_atlas_arrives_with_its_key(open_tab):
     tab = open_tab("?image=Indian+Pines&atlas=true")
-    most = patchcore.map_dimensions(read_sample("Indian Pines").pixels, step=8).dimensions.max()
-    expect(tab.main).to_contain_text(re.compile(rf"Effective dimension: 0\s+{most:.0f}\."))
+    most = patchcore.map_dimensions(read_sample("Indian Pines").pixels, step=8).signal_dimensions.max()
+    expect(tab.main).to_contain_text(re.compile(rf"Signal dimension: 0\s+{most:.0f}\."))
     expect(tab.main.get_by_test_id("stProgress")).to_have_count(0)
 
 

@@ -103,18 +103,20 @@ def test_bad_input_names_its_cause(image, options, message):
     ],
 )
 def test_the_atlas_is_what_each_click_would_find(options):
-    image, options = COFFEE[:100, :115].copy(), {"window": 40, "neighbors": 50} | options
+    image, options = patchcore.add_noise(COFFEE[:100, :115], 5), {"window": 40, "neighbors": 50} | options
     image[:45, :45] = 9
-    filled = []
+    specimen, filled = patchcore.Specimen.of(image), []
     atlas = map_dimensions(image, 16, progress=lambda now: filled.append(np.isfinite(now.preview).sum()), **options)
     assert filled[0] < filled[-1]
     for (row, column), found in np.ndenumerate(atlas.dimensions):
         at = atlas.place((column * atlas.step, row * atlas.step))
         if np.isnan(found):
             with suppress(InputError):
-                assert len(explore(image, at, **options).group) < 20
+                assert len(explore(specimen, at, **options).group) < 20
         else:
-            assert found == explore(image, at, **options).pca.dimension
+            e = explore(specimen, at, **options)
+            assert found == e.pca.dimension
+            assert atlas.signal_dimensions[row, column] == e.verdict.noise_floor.signal_dimension
 
 
 def test_the_core_imports_only_numpy_scipy_and_the_standard_library():

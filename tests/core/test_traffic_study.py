@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from patchcore import explore, map_dimensions
+from patchcore import add_noise, explore, map_dimensions
 
 
 @pytest.fixture(scope="module")
@@ -38,3 +38,10 @@ def test_the_atlas_tells_foliage_from_the_buss_edges(traffic):
     foliage = atlas.dimensions[48 // 16 : 128 // 16, 96 // 16 : 288 // 16]
     edge = atlas.dimensions[209 // 16, 304 // 16 : 464 // 16]
     assert np.median(foliage) >= 3 * np.median(edge)
+
+
+def test_under_noise_the_edge_is_still_sparse_and_the_foliage_is_not(traffic):
+    edge, foliage = (explore(add_noise(traffic, 10), at) for at in [(366, 209), (141, 70)])
+    assert edge.verdict.signal_dimension <= 6 < 40 < edge.pca.dimension
+    assert foliage.verdict.signal_dimension >= 35
+    assert edge.verdict.sparsity.startswith("Sparse")

@@ -1,4 +1,4 @@
-"""The atlas on Select: the image coloured by effective dimension, filling in as a job computes it."""
+"""The atlas on Select: the image coloured by signal dimension, filling in as a job computes it."""
 
 from collections.abc import Hashable
 from dataclasses import asdict, dataclass, replace
@@ -44,13 +44,17 @@ class AtlasLayer(Layer):
         return tint(colours, self.dimensions[np.ix_(rows, columns)] / self.most)
 
     def value(self, x: int, y: int) -> str:
-        dimension = self.dimensions[y // self.step, x // self.step]
-        return "no group" if np.isnan(dimension) else f"dimension {dimension:.0f}"
+        cell = y // self.step, x // self.step
+        if np.isnan(signal := self.dimensions[cell]):
+            return "no group"
+        return f"dimension {signal:.0f}" + (
+            f" ({self.atlas.dimensions[cell]:.0f} with the noise)" if self.atlas else ""
+        )
 
     def figures(self) -> list[Figure]:
         overview = Overview.of(self.look.colours(self.pixels, self.observed))
         pixels = overview.tinted(self.dimensions / self.most, self.step).pixels
-        return [Plate("The atlas", pixels, f"Dimension: violet 0, yellow {self.most:.0f}. Gray: no group.")]
+        return [Plate("The atlas", pixels, f"Signal dimension: violet 0, yellow {self.most:.0f}. Gray: no group.")]
 
 
 def layer(explorer: Explorer, wanted: bool) -> AtlasLayer | None:
@@ -63,7 +67,7 @@ def layer(explorer: Explorer, wanted: bool) -> AtlasLayer | None:
     key, job = (PAGE, explorer.image_key, options), jobs.running(PAGE)
     step = options.scale * (16 if max(explorer.source.box.shape) > 256 * options.scale else 8)
     if (atlas := jobs.result(key)) is not None:
-        dimensions = atlas.dimensions
+        dimensions = atlas.signal_dimensions
     elif error := jobs.failure(PAGE, [key]):
         st.error(display.literal(error))
         return None
@@ -102,4 +106,4 @@ def _partial_map() -> np.ndarray | None:
 def _legend(most: float) -> None:
     ramp = f'<span style="background: linear-gradient(90deg, {", ".join(HEAT)})"></span>'
     words = "Gray: no group. Clicks snap to cells."
-    st.html(f'<div class="legend">Effective dimension: 0 {ramp} {most:.0f}. {words}</div>')
+    st.html(f'<div class="legend">Signal dimension: 0 {ramp} {most:.0f}. {words}</div>')

@@ -67,12 +67,13 @@ def _pin(key: str, source: Source, e: Exploration) -> Pin:
     x, y = e.group.centers[0]
     settings = [f"{SETTINGS[name].label.lower()}: {value}" for name, value in changed(e.options).items()]
     settings += [f"bands: {' '.join(map(str, bands))}"] if (bands := images.bands()) else []
+    signal = e.verdict.noise_floor.signal_dimension
     image = " ".join(filter(None, [images.name(), source.variable]))
     return Pin(
         key,
         ", ".join([f"{image} at ({x:g}, {y:g})", f"{len(e.group)} patches", *settings]),
         group.nearest(e.group, 9, 5),
         np.diff(e.pca.cumulative, prepend=0),
-        f"Dimension {e.pca.dimension}, standard deviation {e.pca.std:.3g}",
+        f"Dimension {e.pca.dimension} (signal {signal}), standard deviation {e.pca.std:.3g}",
         list(e.verdict.sentences.values()),
     )
