@@ -107,7 +107,7 @@ class Tab:
                 raise TimeoutError("The page's script did not end")
             self.page.evaluate(THREE_FRAMES)
         self.page.wait_for_selector("[data-test-script-state=notRunning]")
-        self.page.wait_for_selector("[data-stale=true]", state="detached")
+        self.page.wait_for_selector("[data-stale=true], [data-testid=stSkeleton]", state="detached")
 
     def back(self) -> None:
         self.page.go_back()

@@ -1,9 +1,7 @@
 """An image that is being worked on, and how it is described."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePath
-
-import numpy as np
 
 from patchcore import Specimen
 from patchcore.box import Box
@@ -13,6 +11,8 @@ from patchscope.files import Picture
 from patchscope.recipes import digest_of, white_level
 from patchscope.samples import SAMPLES
 
+AXIS_WORDS = {"T": "frames", "Z": "slices", "C": "channels"}
+
 
 @dataclass(frozen=True, eq=False)
 class Source:
@@ -21,11 +21,17 @@ class Source:
     sample: str | None = None
     """Its name, if it is one of the bundled images."""
     recipe_code: str | None = None
-    """If it is a restoration, the Python that leaves it in `result`."""
+    """If it was made here, the Python that leaves it in `picture`."""
+    axes: str | None = None
+    """What the user says the file's axes are."""
+    stack: "Source | None" = None
+    """If it is one plane of a stack, all of that."""
+    plane: dict[str, int] = field(default_factory=dict)
+    """Which plane, by "t" and "z"."""
 
     @lazy
     def digest(self) -> str:
-        return digest_of(self.picture.pixels, self.picture.observed)
+        return digest_of(self.picture.pixels, self.picture.observed) + self.picture.axes
 
     @lazy
     def peak(self) -> float:
@@ -50,7 +56,7 @@ class Source:
 
     @property
     def bands(self) -> int:
-        return np.atleast_3d(self.picture.pixels).shape[2]
+        return self.picture.sizes.get("C", 1)
 
     @property
     def stem(self) -> str:
@@ -59,13 +65,20 @@ class Source:
 
     @lazy
     def summary(self) -> str:
-        """Size, bands, type, range and the share missing."""
+        """Size, bands, type, range, the share missing and the size of a pixel."""
         pixels, observed = self.picture.pixels, self.picture.observed
         values = pixels if observed is None else pixels[observed]
         kind = "RGB" if self.picture.colour else "gray" if self.bands == 1 else f"{self.bands} bands"
-        missing = "nothing" if observed is None else f"{100 - 100 * observed.mean():.3g}%"
-        size = f"{pixels.shape[1]}×{pixels.shape[0]}"
-        return f"{size}, {kind}, {pixels.dtype}, {values.min():.5g} to {values.max():.5g}, {missing} missing"
+        planes = [f"{size} {AXIS_WORDS[axis]}" for axis, size in self.picture.sizes.items() if axis in "TZ"]
+        parts = [f"{pixels.shape[1]}×{pixels.shape[0]}", *planes, kind, str(pixels.dtype)]
+        parts += [f"{values.min():.5g} to {values.max():.5g}"] if values.size else []
+        parts += [] if observed is None else [f"{100 - 100 * observed.mean():.3g}% missing"]
+        return ", ".join(parts + ([f"pixels of {size}"] if (size := self.picture.pixel_size) else []))
+
+    @property
+    def plane_name(self) -> str:
+        """Such as "t = 3, z = 0". Empty if it is no plane of a stack."""
+        return ", ".join(f"{axis} = {index}" for axis, index in self.plane.items())
 
 
 def channels_note(specimen: Specimen, bands: tuple[int, ...] | None) -> str:

@@ -52,7 +52,7 @@ def of_exploration(source: Source, questions: Questions, bands: tuple[int, ...] 
     values = [str(getattr(questions.e.options, name)) for name in SETTINGS]
     settings = Table("Options", {"Option": [one.label for one in SETTINGS.values()], "Value": values})
     sections = [*questions.sections(), Section("Settings", note, [settings])]
-    return of_sections(source, sections, python.for_exploration(source, questions.e, bands))
+    return of_sections(source, sections, python.for_exploration(source, questions.e, bands), source.plane_name)
 
 
 def of_restoration(source: Source, comparison: Comparison, more: Sequence[Figure] = ()) -> str:

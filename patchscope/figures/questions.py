@@ -8,7 +8,9 @@ from patchcore import Exploration
 from patchcore.models.normality import Normality
 from patchscope.figures import group, mixture, normality, pca
 from patchscope.figures.contrast import NEUTRAL, Contrast
-from patchscope.figures.figure import Figure, Section, Table
+from patchscope.figures.figure import Figure, Plate, Section, Table
+from patchscope.figures.views import with_scale_bar
+from patchscope.files.metadata import PixelSize
 
 PAGES = "Select", "Neighbors", "PCA", "Mixture", "Normality"
 Parts = dict[str, Callable[[], Sequence[Figure]]]
@@ -26,6 +28,7 @@ class Choices:
     brushed: int = 1
     picked: int | None = None
     contrast: Contrast = NEUTRAL
+    pixel_size: PixelSize | None = None
 
 
 class Questions:
@@ -45,7 +48,10 @@ class Questions:
 
 
 def _select(e: Exploration, choices: Choices) -> Parts:
-    return {"window": lambda: [group.window(e.group)], "nearest": lambda: [group.nearest(e.group, 23, 8)]}
+    return {
+        "window": lambda: [_scaled(group.window(e.group), e, choices)],
+        "nearest": lambda: [group.nearest(e.group, 23, 8)],
+    }
 
 
 def _neighbors(e: Exploration, choices: Choices) -> Parts:
@@ -83,7 +89,7 @@ def _mixture(e: Exploration, choices: Choices) -> Parts:
         ]
 
     return {
-        "centers": lambda: [mixture.centers(e)],
+        "centers": lambda: [_scaled(mixture.centers(e), e, choices)],
         "selection": lambda: [mixture.selection(e.verdict.selection)] if e.verdict.selection else [],
         "spectra": lambda: [mixture.spectra(mixture.gaussians(e))] if e.verdict.selection else [],
         "nearest": lambda: [group.strip("The seed and its ten closest", e.group, e.group.patches[:11], 11, 1100)],
@@ -105,6 +111,10 @@ def _normality(e: Exploration, choices: Choices) -> Parts:
         "tests": partial(per_component, lambda *given: Table("Tests of normality", normality.table(*given))),
         "brushable": partial(per_component, lambda *_: normality.brushable_histogram(e, choices.brushed)),
     }
+
+
+def _scaled(window: Plate, e: Exploration, choices: Choices) -> Plate:
+    return with_scale_bar(window, e.group.candidates.area.extent.shape[1], choices.pixel_size)
 
 
 def _rank(e: Exploration) -> int:

@@ -9,7 +9,9 @@ from patchcore.box import Box
 from patchcore.image import Scale
 from patchcore.patches.specimen import Specimen
 from patchscope.figures.contrast import NEUTRAL, Contrast
+from patchscope.figures.figure import Plate
 from patchscope.figures.raster import Canvas, fitted, heat, rgb, spaced_bands
+from patchscope.files.metadata import PixelSize
 
 OVERVIEW_SIDE = 1000
 # Missing pixels: a colour that neither gray images nor most photographs hold.
@@ -86,6 +88,20 @@ def tint(colours: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """A picture in gray, under a heat map of the same size. NaN stays untinted."""
     gray = colours[..., 1:2]
     return np.where(np.isnan(shares)[..., None], gray, gray // 3 + heat(shares) // 3 * 2)
+
+
+def with_scale_bar(plate: Plate, width: int, pixel_size: PixelSize | None) -> Plate:
+    """`plate` shows `width` pixels of the image. The bar is a round length, up to a third of that."""
+    if pixel_size is None:
+        return plate
+    longest = width * pixel_size.x / 3
+    decade = 10.0 ** np.floor(np.log10(longest))
+    length = max(digit * decade for digit in (1, 2, 5) if digit == 1 or digit * decade <= longest)
+    pixels = plate.pixels.copy()
+    span, unit = round(length / pixel_size.x / width * pixels.shape[1]), max(1, pixels.shape[1] // 200)
+    pixels[-10 * unit : -5 * unit, 5 * unit : 7 * unit + span, :3] = 0
+    pixels[-9 * unit : -6 * unit, 6 * unit : 6 * unit + span, :3] = 255
+    return Plate(plate.title, pixels, f"{plate.caption} Bar: {length:g} {pixel_size.unit}".strip() + ".")
 
 
 def specimen_look(specimen: Specimen, contrast: Contrast = NEUTRAL) -> Look:

@@ -58,5 +58,15 @@ class App(AppTest):
 
 
 @pytest.fixture
-def app():
-    return App(str(Path(__file__).with_name("entry.py")), default_timeout=60).step()
+def open_link():
+    def opened(**query):
+        app = App(str(Path(__file__).with_name("entry.py")), default_timeout=60)
+        app.query_params.update(query)
+        return app.step()
+
+    return opened
+
+
+@pytest.fixture
+def app(open_link):
+    return open_link()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from hashlib import sha256
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -58,7 +59,7 @@ class Explorer:
 
     @property
     def layer(self) -> Layer:
-        specimen, name = self.specimen, self.source.sample or self.source.picture.name
+        specimen, name = self.specimen, ", ".join(filter(None, [images.name(), self.source.plane_name]))
         return Layer(
             name, specimen.pixels, specimen.observed, specimen_look(specimen, appearance.contrast(self.source))
         )
@@ -79,7 +80,9 @@ class Explorer:
         """The whole image with the window and the seed. It leaves `reserve` pixels more than a headline needs."""
         box, point = self.source.box, self.at if seed is None else (int(seed[0]), int(seed[1]))
         window = Box.around(self.at, self.options.window * self.options.scale, box.shape)
-        viewer.show("whole", [layer], box, point=point, outlines=[window], on_click=move, reserve=240 + reserve)
+        size = self.source.picture.pixel_size
+        marks: dict[str, Any] = {"point": point, "outlines": [window], "pixel_size": size and (size.x, size.unit)}
+        viewer.show("whole", [layer], box, on_click=move, reserve=240 + reserve, **marks)
 
 
 class TooLargeToCacheError(Exception):

@@ -105,4 +105,5 @@ def _choices(explorer: Explorer, e: Exploration) -> Choices:
         link.choice("brushed", components, usual.brushed, COMPONENT),
         picked[1] if picked and picked[0] == explorer.key else None,
         appearance.contrast(explorer.source),
+        explorer.source.picture.pixel_size,
     )

@@ -68,7 +68,7 @@ def _pin(key: str, source: Source, e: Exploration) -> Pin:
     settings = [f"{SETTINGS[name].label.lower()}: {value}" for name, value in changed(e.options).items()]
     settings += [f"bands: {' '.join(map(str, bands))}"] if (bands := images.bands()) else []
     signal = e.verdict.noise_floor.signal_dimension
-    image = " ".join(filter(None, [images.name(), source.variable]))
+    image = " ".join(filter(None, [images.name(), source.variable, source.plane_name]))
     return Pin(
         key,
         ", ".join([f"{image} at ({x:g}, {y:g})", f"{len(e.group)} patches", *settings]),

@@ -8,9 +8,10 @@ from patchcore import InputError
 from patchscope.samples import SAMPLES, read_sample
 from patchscope.source import Source
 from patchscope.ui import link, state
-from patchscope.ui.components import inputs, uploader
+from patchscope.ui.components import display, inputs, uploader
 from patchscope.ui.session import visitor
 from patchscope.ui.session.uploads import Upload
+from patchscope.ui.sidebar import planes
 
 FIRST = next(iter(SAMPLES))
 # Older links name no file, but this.
@@ -19,7 +20,7 @@ UNNAMED_UPLOAD = "My upload"
 POINT_CONTROLS = "point"
 # The settings that mean something in one image only. Each image gets its own back when it is chosen again.
 IMAGE_SETTINGS = [
-    *("variable", "at", "bands", "black", "white", "gamma", "atlas"),
+    *("variable", "axes", "t", "z", "at", "bands", "black", "white", "gamma", "atlas"),
     *("crop", "crop_at", "own_sigma", "holes", "holes_are", "mask_file", "invert"),
 ]
 
@@ -36,8 +37,13 @@ def choose() -> None:
             st.text(name())
             if choices := uploads[name()].choices:
                 inputs.select("variable", "This file holds several images. Which one?", choices, None, None)
+    if (file := _file()).picture.is_stack or file.picture.axes_guessed:
+        planes.controls(file)
     source = current()
-    st.caption(f"{source.summary}. {SAMPLES[source.sample].credit + '.' if source.sample else ''}")
+    credit = [f"{SAMPLES[source.sample].credit}."] if source.sample else []
+    st.caption(
+        display.literal(" ".join([f"{(source.stack or source).summary}.", *file.picture.metadata.notes, *credit]))
+    )
     if source.is_cube:
         with st.container(key="inline-bands"):
             help = "Up to three bands to show and explore, counted from 0."
@@ -64,6 +70,14 @@ def name() -> str:
 
 
 def current() -> Source:
+    """The image that the pages work on: of a stack, the plane that is shown."""
+    source = planes.shown(_file())
+    if source.plane and source.picture.observed is not None and not source.picture.observed.any():
+        raise InputError(f"Every pixel of the plane {source.plane_name} is missing. Choose another in the sidebar.")
+    return source
+
+
+def _file() -> Source:
     if name() in SAMPLES:
         return _sample(name())
     if (upload := visitor.current().uploads.by_name.get(name())) is None:
