@@ -11,7 +11,7 @@ import imagecodecs
 import numpy as np
 import tifffile
 from PIL import Image
-from scipy.io import loadmat, savemat, whosmat
+from scipy.io import loadmat, savemat
 from spectral.io import envi
 
 import patchscope
@@ -29,6 +29,11 @@ Case = tuple[str, Path, Callable[[Path], object]]
 def pillow(path: Path) -> np.ndarray:
     with Image.open(path) as image:
         return np.asarray(image)
+
+
+def pillow_header(path: Path) -> None:
+    with suppress(Image.DecompressionBombError):
+        Image.open(path).close()
 
 
 def hdf5(path: Path) -> np.ndarray:
@@ -52,7 +57,7 @@ def cubes(folder: Path) -> Iterator[Case]:
     cube = np.tile(np.load(SAMPLES / "indian_pines.npy"), (5, 5, 1))
     np.save(path := folder / "cube.npy", cube)
     yield ".npy, NumPy", path, np.load
-    tifffile.imwrite(path := folder / "cube.tif", np.moveaxis(cube, 2, 0))
+    tifffile.imwrite(path := folder / "cube.tif", np.moveaxis(cube, 2, 0), metadata={"axes": "CYX"})
     yield "TIFF stack, tifffile", path, tifffile.imread
     savemat(path := folder / "v5.mat", {"cube": cube})
     yield "MATLAB v5, SciPy (ours in a child process)", path, loadmat
@@ -66,15 +71,13 @@ def cubes(folder: Path) -> Iterator[Case]:
 
 
 def oversized(folder: Path) -> Iterator[Case]:
-    """Whole files of 81 megapixels that compress to little, with the library's call for the header alone."""
-    blank = np.zeros((9_000, 9_000), np.uint8)
+    """Whole files of 256 megapixels that compress to little, with the library's call for the header alone."""
+    blank = np.zeros((16_000, 16_000), np.uint8)
     for suffix in ("png", "jpg", "gif"):
         Image.fromarray(blank).save(path := folder / f"blank.{suffix}")
-        yield f"{suffix.upper()}, Pillow", path, lambda path: Image.open(path).close()
+        yield f"{suffix.upper()}, Pillow", path, pillow_header
     tifffile.imwrite(path := folder / "blank.tif", blank, compression="zlib")
     yield "TIFF, tifffile", path, lambda path: tifffile.TiffFile(path).close()
-    savemat(path := folder / "blank.mat", {"blank": blank}, do_compression=True)
-    yield "MATLAB v7, SciPy", path, whosmat
 
 
 def refuse(path: Path) -> None:
@@ -98,4 +101,4 @@ def main() -> None:
         print_table("Reading a 6-megapixel photograph", header, rows(photographs(folder), read_image))
         title = "Reading a 320 × 320 × 200 cube (only Patchscope reorders it to bands last in memory)"
         print_table(title, header, rows(cubes(folder), read_image))
-        print_table("Refusing 81 megapixels, against a header read", header, rows(oversized(folder), refuse))
+        print_table("Refusing 256 megapixels, against a header read", header, rows(oversized(folder), refuse))

@@ -1,8 +1,8 @@
 """A result as a file is to hold it: in which type, with what still missing, and what is lost on the way."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal, get_args
 
 import numpy as np
@@ -59,9 +59,8 @@ def prepare(image: Sliceable, like: Like, format: str, dtype: str, filled: bool)
 
     positions = list(np.ndindex(sizes.get("T", 1), sizes.get("Z", 1)))
     surveyed = positions[:: -(-len(positions) // SURVEYED_PLANES)]
-    chosen, notes = _chosen_type(
-        ((values_at(*at), like.plane(*at)) for at in surveyed), first, format, dtype, needs_nan
-    )
+    planes = ((values_at(*at), like.plane(*at).observed) for at in surveyed)
+    chosen, notes = _chosen_type(partial(Rounding.of, planes, len(surveyed)), first, format, dtype, needs_nan)
     with np.errstate(over="ignore"):
         no_data = first.metadata.no_data if keeps_no_data else None
         no_data = float(chosen.type(no_data)) if no_data and chosen.kind == "f" else no_data
@@ -121,7 +120,7 @@ def _held(dtype: np.dtype, format: str) -> np.dtype | None:
 
 
 def _chosen_type(
-    planes: Iterable[tuple[np.ndarray, Picture]], first: Picture, format: str, dtype: str, needs_nan: bool
+    survey: Callable[[np.dtype], Rounding], first: Picture, format: str, dtype: str, needs_nan: bool
 ) -> tuple[np.dtype, list[str]]:
     own, title = first.pixels.dtype, FORMATS[format].title
     wanted = own if dtype in ("auto", "same") else np.dtype(dtype)
@@ -129,7 +128,7 @@ def _chosen_type(
     notes = [f"{title} has no {wanted}, so it is saved as {chosen}."] * (chosen != wanted)
     if chosen.kind == "f":
         return chosen, notes + ["Missing values are saved as NaN."] * (needs_nan and own.kind != "f")
-    rounding = Rounding.of(((values, original.observed) for values, original in planes), wanted)
+    rounding = survey(wanted)
     if dtype == "auto" and (needs_nan or rounding.loss) and (floats := _held(rounding.float_type, format)):
         cause = rounding.loss or f"{title} can mark missing values only as NaN"
         return floats, [f"Saved as {floats}, because {cause}."]

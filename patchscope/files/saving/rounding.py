@@ -9,8 +9,8 @@ from patchcore.errors import InputError
 
 # Values converted at a time, so that the float64 copy stays small beside a cube.
 CHUNK_VALUES = 2**18
-# Values of a plane that are looked at to judge the rounding.
-SURVEYED_VALUES = 2**20
+# About as many values are looked at to judge the rounding.
+SURVEYED_VALUES = 2**19
 # Rounding loses signal if it changes the total by this share, as when faint counts become 0,
 LOST_TOTAL = 0.005
 # or if its error is this share of the result's spread, which then spans only a few levels,
@@ -33,9 +33,9 @@ class Rounding:
     float_type: np.dtype
 
     @classmethod
-    def of(cls, planes: Iterable[tuple[np.ndarray, np.ndarray | None]], dtype: np.dtype) -> "Rounding":
-        """From (H, W, C) planes and their `observed`."""
-        values = np.concatenate([_sample(*plane) for plane in planes]).astype(np.float64)
+    def of(cls, planes: Iterable[tuple[np.ndarray, np.ndarray | None]], count: int, dtype: np.dtype) -> "Rounding":
+        """From `count` planes, each (H, W, C), and their `observed`."""
+        values = np.concatenate([_sample(*plane, count) for plane in planes]).astype(np.float64)
         values = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
         exact = values.clip(np.iinfo(dtype).min, np.iinfo(dtype).max)
         error = np.rint(exact) - exact
@@ -50,8 +50,8 @@ class Rounding:
         return cls(loss, float(np.mean(np.abs(values - exact) > 0.5)), np.dtype(floats))
 
 
-def _sample(values: np.ndarray, observed: np.ndarray | None) -> np.ndarray:
-    step = int(np.sqrt(values.size / SURVEYED_VALUES)) or 1
+def _sample(values: np.ndarray, observed: np.ndarray | None, count: int) -> np.ndarray:
+    step = int(np.sqrt(count * values.size / SURVEYED_VALUES)) or 1
     part = values[::step, ::step]
     return part.ravel() if observed is None else part[np.atleast_3d(observed)[::step, ::step]]
 

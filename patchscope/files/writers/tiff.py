@@ -62,7 +62,7 @@ def _layout(result: Result) -> Layout:
     calibrated = about.pixel_size and "georeferencing" not in native and max(about.dpi or [0]) <= FINEST_DPI
     named = about.channel_names or about.band_positions or (result.sizes.keys() & {"T", "Z"} and not about.axes_guessed)
     needs_imagej = "ImageJ settings" in native or calibrated or (named and about.format != "tiff")
-    if not needs_imagej or result.has_alpha or result.dtype not in IMAGEJ_TYPES:
+    if not needs_imagej or result.has_alpha or about.no_data is not None or result.dtype not in IMAGEJ_TYPES:
         return plain(result)
     return ome(result) if _is_big(result) else imagej(result)  # ImageJ itself reads no BigTIFF
 

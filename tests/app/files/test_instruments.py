@@ -1,5 +1,8 @@
 """Microscopes' own files: real ones from the data folder, and those that the tests can write."""
 
+import struct
+import sys
+
 import h5py
 import numpy as np
 import pytest
@@ -118,3 +121,20 @@ def test_vendors_tags_give_the_pixel_size_and_are_kept(tmp_path, path, noise, ta
     with tifffile.TiffFile(tmp_path / "result") as saved, tifffile.TiffFile(path) as original:
         assert saved.pages.first.tags[tag[0]].value == original.pages.first.tags[tag[0]].value
         assert (saved.imagej_metadata["unit"], 1 / saved.pages.first.resolution[0]) == ("nm", pytest.approx(size[0]))
+
+
+def test_a_ser_file_is_checked_before_its_library_reads_it(data_folder):
+    data = (data_folder / "files" / "instruments" / "64x64_TEM_images_acquire_1.ser").read_bytes()
+    with pytest.raises(InputError, match="250 megapixels"):
+        read_upload({"a.ser": data.replace(struct.pack("<II", 64, 64), struct.pack("<II", 20_000, 20_000))})
+    assert read_upload({"a.ser": data}).notes == ()
+
+
+def test_veloxs_images_open_without_the_library_for_its_eds_events(data_folder, path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sparse", None)
+    path.write_bytes((data_folder / "files" / "instruments" / "fei_example_tem_stack.emd").read_bytes())
+    with h5py.File(path, "r+") as file:
+        file.create_group("Data/SpectrumImage")
+    picture = read_image(path)
+    assert picture.pixels.shape[:2] == (3, 3)
+    assert "pip install sparse" in picture.notes[0]

@@ -160,6 +160,7 @@ def test_an_envi_cube(tmp_path, noise):
     with pytest.raises(InputError, match=r"header of c\.dat"):
         save_result(tmp_path / "c.raw", crop.pixels, crop, force=True)
     as_tiff = read_upload(encode_result(cube, picture, "tiff").files)
+    assert_array_equal(as_tiff.observed, cube != -9999)
     assert (as_tiff.band_positions, as_tiff.pixel_size) == (picture.band_positions, picture.pixel_size)
 
 

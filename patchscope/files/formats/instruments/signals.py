@@ -16,7 +16,7 @@ SPECTRAL_WORDS = ("energy", "wavelength", "wavenumber", "raman", "frequency")
 SECONDS = ("s", "ms", "µs", "min")
 
 
-def dataset(title: str, data: Any, axes: Sequence[Axis]) -> Dataset | None:
+def dataset(title: str, data: Any, axes: Sequence[Axis], notes: tuple[str, ...] = ()) -> Dataset | None:
     """None for a single spectrum or a line of values."""
     shape = tuple(map(int, data.shape))
     if sum(length > 1 for length in shape) < 2:
@@ -31,6 +31,7 @@ def dataset(title: str, data: Any, axes: Sequence[Axis]) -> Dataset | None:
             if _unit(named.get(axis))
         },
         band_positions=_positions(named["C"], shape[letters.index("C")]) if "C" in named else None,
+        notes=notes,
     )
     if colours := [name for name in data.dtype.names or () if name in "RGB"]:
         shape, dtype = (*shape, len(colours)), data.dtype[0]
