@@ -1,70 +1,66 @@
-"""Remove noise: as an experiment with a known truth, or from an image that came noisy."""
+"""Remove noise: from an image that came noisy, or as an experiment with a known truth."""
 
 from dataclasses import replace
+from typing import get_args
 
 import streamlit as st
 
-from patchcore.restore.methods import METHODS
-from patchscope.figures.comparison import Comparison
-from patchscope.recipes import Damage, Recipe, Trial
-from patchscope.ui.components import display, inputs
-from patchscope.ui.restore import region, settings, workbench
+from patchcore import NoiseModel
+from patchcore.restore.degrade import NoiseKind
+from patchscope.figures.restoring import noise as noise_figures
+from patchscope.recipes import Damage, Recipe
+from patchscope.recipes.wording import number
+from patchscope.ui.components import inputs
+from patchscope.ui.restore import experiments, region, settings, workbench
+from patchscope.ui.session import visitor
 from patchscope.ui.sidebar import images
 
-# The slides' experiment: three noise levels, and the one that K-SVD is wrongly told, all in 255ths of white.
-LEVELS, WRONG_LEVEL = (15, 25, 50), 30
-
 source = images.current()
-level = source.peak / 255
+level = (source.stack or source).peak / 255
+damage, reference = Damage(), None
 with st.sidebar:
     help = "An experiment adds noise to a clean image, so it can be scored."
-    mode = inputs.select("noise_is", "Mode", ["Experiment", "My image is noisy"], "Experiment", help, widget=st.radio)
-    experiment = mode == "Experiment"
-    if experiment:
-        noise = level * inputs.slider(
-            "noise", "Noise to add, σ in 255ths", 1, 100, 25, "Gray levels, in an 8-bit image."
-        )
-        told = inputs.checkbox("told", "Tell the methods σ", "Otherwise they estimate it.")
-        sigma = noise if told else None
+    if experiment := settings.choose_mode("noise_is", "My image is noisy", source, help):
+        help = "Shot noise grows with the brightness. A camera's also has coarse, coloured grain."
+        with st.container(key="inline-noise"):
+            kind: NoiseKind = inputs.choice("noise_kind", "Noise", get_args(NoiseKind), "white", help)
+        added = inputs.slider("noise", "Noise to add, σ in 255ths", 1, 100, 25, "Gray levels, in an 8-bit image.")
+        damage = Damage(noise=level * added, noise_kind=kind)
     else:
-        noise, help = 0.0, "The noise's standard deviation in the file's units, if you know it."
-        sigma = inputs.optional_number("own_sigma", "σ", 0.0, "Estimate it", help)
-    methods, crop = settings.choose_methods(), region.choose_crop(source)
-    effort, seed = settings.choose_effort(), settings.choose_seed()
+        strength = settings.choose_strength()
+    methods, source = settings.choose_methods(), region.choose_planes(source)
+    crop = region.choose_crop(source)
+    with st.expander("Advanced"):
+        if not experiment:
+            sigma, reference = settings.choose_sigma(source), settings.choose_reference(source)
+        else:
+            told = inputs.checkbox("told", "Tell the methods σ", "They then take the noise for white.")
+            sigma, strength = damage.noise if told else None, settings.choose_strength()
+        dictionary = settings.choose_dictionary(source, methods)
+        effort, seed = settings.choose_effort(), settings.choose_seed()
 
-base = Recipe("denoise", Damage(crop, noise, seed=seed), sigma=sigma, effort=effort)
-bench = workbench.Workbench(source, base, {METHODS[method].label: replace(base, method=method) for method in methods})
+base = Recipe("denoise", replace(damage, crop=crop, seed=seed), sigma=sigma, strength=strength, effort=effort)
+bench = workbench.Workbench(source, base, settings.recipes_for(base, methods, dictionary), reference)
+trial = bench.comparison.trial
 
 
-def contenders(true_level: int) -> dict[str, Recipe]:
-    noisy = replace(base, damage=replace(base.damage, noise=level * true_level))
-    return {
-        f"K-SVD told σ = {WRONG_LEVEL}": replace(noisy, method="ksvd", sigma=level * WRONG_LEVEL),
-        "K-SVD told the true σ": replace(noisy, method="ksvd", sigma=level * true_level),
-        "BPFA told nothing": replace(noisy, method="bpfa", sigma=None),
-    }
+def found() -> NoiseModel:
+    return visitor.current().remember("noise", (bench.runs.image_key, base.damage), trial.estimate_noise)
 
 
-contest = [recipe for true_level in LEVELS for recipe in contenders(true_level).values()] if experiment else []
-invitation = f"Experiment: noise of σ = {noise:.3g} is added, and each result is scored against the original."
-bench.heading(
-    invitation if experiment else "Your image as it is: its noise is removed, and no score is claimed.",
-    "Denoise",
-    more=contest,
-)
+if experiment:
+    invitation = f"Experiment: {kind} noise of σ = {number(damage.noise)} is added, and each result is scored."
+else:
+    invitation = found().description if sigma is None else "Your σ is used in place of the noise that was found."
+bench.heading(invitation, "Denoise")
 bench.pictures()
 bench.details()
 
+if not found().is_none:
+    said = not (bench.shown or experiment or sigma is not None)
+    bench.sheet.headline("The noise, as found in the image itself." if said else found().description, "Noise")
+    bench.sheet.row(noise_figures.charts(found(), trial.original), 3 if source.bands > 1 else 2)
+    bench.sheet.add(noise_figures.table(found(), trial.original))
 if experiment:
-    st.divider()
-    display.headline("What if σ is wrong? K-SVD must be told the noise level; BPFA infers it.")
-    bench.runs.button("Run the slides' experiment", contest, help="Nine runs, at σ = 15, 25 and 50. Try a crop first.")
-    rounds = [bench.runs.outcomes(contenders(true_level)) for true_level in LEVELS]
-    if all(len(outcomes) == 3 for outcomes in rounds):
-        scores = {name: [f"{outcomes[name].scores['psnr']:.2f} dB" for outcomes in rounds] for name in rounds[0]}
-        inferred = [f"{outcomes['BPFA told nothing'].restoration.sigma / level:.1f}" for outcomes in rounds]
-        display.table({"True σ": [str(true_level) for true_level in LEVELS], **scores, "BPFA's σ": inferred})
-        last = next(iter(rounds[-1].values())).recipe
-        trial = Trial.of(source.picture, last.damage, source.peak)
-        st.caption(f"Close-ups at σ = {LEVELS[-1]}.")
-        display.row(Comparison(trial, last, rounds[-1], region.look(source), images.point()).close_ups())
+    experiments.wrong_sigma(bench, level)
+bench.export()

@@ -7,39 +7,41 @@ import streamlit as st
 
 import patchcore
 import patchscope
-from patchcore.restore.methods import METHODS
+from patchcore import InputError
+from patchcore.restore.methods import METHODS, dictionary_methods
 from patchscope import budget
-from patchscope.exports import python, report
-from patchscope.exports.pictures import pictures_zip
+from patchscope.exports import python
+from patchscope.exports.pictures import slug
 from patchscope.exports.tables import array_npy
-from patchscope.figures import dictionary
 from patchscope.figures.raster import mosaic_index
+from patchscope.figures.restoring import dictionary
 from patchscope.figures.views import Overview
 from patchscope.ui import link
-from patchscope.ui.components import display, downloads, inputs, picker
-from patchscope.ui.explore import explorer
+from patchscope.ui.components import display, inputs, picker
+from patchscope.ui.components.sheet import Sheet
 from patchscope.ui.restore import region, runs, settings
 from patchscope.ui.session import jobs, visitor
 from patchscope.ui.sidebar import images
 from patchscope.ui.sidebar import options as explorer_options
+from patchscope.ui.viewer import viewer
+from patchscope.ui.viewer.tiles import Layer
 
 PAGE = "dictionary"
 
 source = images.current()
 with st.sidebar:
     help = "BPFA infers how many atoms it needs. The DCT is fixed: only its use is measured."
-    labels = {name: METHODS[name].label for name in ("bpfa", "ksvd", "mod", "dct")}
+    labels = {name: METHODS[name].label for name in dictionary_methods()}
     method = inputs.choice("learner", "Method", list(labels), "bpfa", help, format_func=labels.get, widget=st.pills)
-    help = "The most that may be used."
-    n_atoms = inputs.select("atoms", "Atoms", [16, 36, 64, 100, 144, 256, 400], 256, help)
-    crop, effort = region.choose_crop(source), settings.choose_effort()
+    n_atoms = inputs.select("atoms", "Atoms", [16, 36, 64, 100, 144, 256, 400], 256, "The most that may be used.")
+    crop = region.choose_crop(source)
     with st.expander("Advanced"):
+        effort = settings.choose_effort()
         for name in ("patch_size", "seed"):
             explorer_options.control(name)
 
-view = explorer.Explorer.from_sidebar()
-box, look, options = crop or source.box, region.look(source), view.options
-picture = patchscope.crop(source.picture, box)
+box, look, options = crop or source.box, region.look(source), explorer_options.current()
+picture, (x, y) = patchscope.crop(source.picture, box), images.point()
 arguments: dict[str, Any] = {
     "method": method,
     "n_atoms": n_atoms,
@@ -50,60 +52,68 @@ arguments: dict[str, Any] = {
 key = (PAGE, source.digest, box, *arguments.values())
 budget.require_job_fits(picture.pixels.shape)
 job, learned = jobs.running(PAGE), jobs.result(key)
-remember = visitor.current().remember
-overview = remember(
-    "region", (source.digest, box, look), lambda: Overview.of(look.colours(picture.pixels, picture.observed), box[:2])
-)
+
+
+def show_image(reserve: int) -> None:
+    layer = Layer("The image", picture.pixels, picture.observed, look)
+    viewer.show("viewer-dictionary", [layer], box, point=(x, y), on_click=images.move_to, reserve=reserve)
+
 
 if learned is None:
     with st.container(horizontal=True):
         display.headline(f"Learn up to {n_atoms} atoms, of which a few at a time add up to any patch of this image.")
-        if (job is None or job.keys != [key]) and st.button("Learn", type="primary"):
+        if (job is None or job.keys != [key]) and runs.start_button("Learn", job, type="primary"):
             step = partial(patchcore.learn_dictionary, picture.pixels, observed=picture.observed, **arguments)
             jobs.start(PAGE, {key: step})
             st.rerun()
     with st.container():  # fixed, so that the picture below is not reloaded
         region.note(source, box)
         jobs.watch(PAGE, job, [key], runs.show_preview)
-    picker.clickable(overview.pixels, f"region-{source.digest}", partial(explorer.move_within, box))
+    show_image(270)
     st.stop()
 
+name = f"dictionary {labels[method]} {n_atoms} {region.tag(source, box)}"
+sheet, count, remember = Sheet(source, name, region.words(source, box)), len(learned.atoms), visitor.current().remember
 with st.container(horizontal=True):
-    display.headline(dictionary.headline(learned))
-    with st.container(width="content", key="tools"):
-        code = python.for_dictionary(source, crop, arguments)
-        files: downloads.Files = {
-            "The atoms, one a row (.npy)": ("dictionary.npy", partial(array_npy, learned.atoms)),
-            "Report (HTML)": ("report.html", partial(report.of_dictionary, source, learned, code)),
-            "This page's pictures (PNG, zipped)": ("pictures.zip", lambda: pictures_zip(dictionary.figures(learned))),
-        }
-        downloads.menu(source, code, files)
+    with st.container():
+        sheet.headline(dictionary.headline(learned), "Dictionary")
+    tools = st.container(width="content", key="tools")
 region.note(source, box)
-
-count = len(learned.atoms)
 
 
 def pick(across: float, down: float) -> None:
     if (index := mosaic_index(across, down, count, dictionary.columns_for(count))) is not None:
-        link.update(atom=1 + index)
+        link.update(atom=index + 1)
 
 
 atoms, uses = st.columns(2, gap="medium")
+where = uses.container()
 with uses:
-    where = st.container()
     atom = inputs.number("atom", "Atom", 1, count, 1, "By use, from 1. Or click one.") - 1
+with atoms:
+    sheet.add(mosaic := dictionary.atoms(dictionary.pictures(learned), atom))
+    picker.plate(mosaic, "mosaic", pick)
+with where:
+    colours = partial(look.colours, picture.pixels, picture.observed)
+    overview = remember("region", (source.digest, box, look), lambda: Overview.of(colours(), box[:2]))
     strength = remember(
         "atom map", (key, atom), lambda: patchcore.atom_map(picture.pixels, learned, atom, picture.observed)
     )
-    with where:
-        display.show(dictionary.uses(learned, atom, overview, strength))
-with atoms:
-    mosaic = dictionary.atoms(dictionary.pictures(learned), atom)
-    display.title(mosaic.title)
-    picker.clickable(mosaic.pixels, "mosaic", pick, lossless=True)
-display.row(dictionary.charts(learned), 2)
+    sheet.show(dictionary.uses(learned, atom, overview, strength))
+sheet.row(dictionary.charts(learned), 2)
+sheet.add(dictionary.usage_table(learned))
 
-x, y = (int(coordinate) for coordinate in view.explore().group.centers[0])
-parts = patchcore.decompose(source.picture.pixels, learned, (x, y), source.picture.observed)
-display.headline(f"The explorer's seed at ({x}, {y}), upright, is its mean plus {len(parts.atoms)} of these atoms.")
-display.row(dictionary.decomposition(learned, parts, look), 1)
+answer, (place, terms) = st.container(), st.columns([1, 2], gap="medium")
+with place:
+    show_image(500)
+try:
+    parts = patchcore.decompose(source.picture.pixels, learned, (x, y), source.picture.observed)
+    with answer:
+        sheet.headline(dictionary.decomposition_headline(parts, (x, y)), "One patch")
+    with terms:
+        sheet.row(dictionary.decomposition(learned, parts, look), 1)
+except InputError as error:
+    answer.warning(display.literal(str(error)))
+
+files = {"The atoms, one a row (.npy)": (f"{slug(name)}.npy", partial(array_npy, learned.atoms))}
+sheet.export(tools, python.for_dictionary(source, crop, arguments), files)

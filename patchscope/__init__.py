@@ -1,11 +1,24 @@
 """Everything in Patchscope that touches the outside: files, figures, jobs, pages and the command line."""
 
 from patchcore.display import RENDERERS
-from patchscope.files import Picture, as_mask, read_image
-from patchscope.regions import crop, mark_missing
+from patchscope.files import Picture, as_mask, as_saved, read_image
+from patchscope.measurements import linear_picture, read_measurements
+from patchscope.regions import crop, mark_missing, mask_for
 from patchscope.samples import read_sample, sample_dictionary
 
-__all__ = ["Picture", "as_mask", "crop", "mark_missing", "read_image", "read_sample", "sample_dictionary"]
+__all__ = [
+    "Picture",
+    "as_mask",
+    "as_saved",
+    "crop",
+    "linear_picture",
+    "mark_missing",
+    "mask_for",
+    "read_image",
+    "read_measurements",
+    "read_sample",
+    "sample_dictionary",
+]
 __version__ = "0.1.0"
 
 

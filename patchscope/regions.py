@@ -7,7 +7,7 @@ import numpy as np
 
 from patchcore import InputError
 from patchcore.box import Box
-from patchscope.files import Picture
+from patchscope.files import Picture, as_mask
 
 
 def crop(picture: Picture, box: Sequence[int]) -> Picture:
@@ -44,7 +44,7 @@ def mark_missing(
     Parameters
     ----------
     picture : Picture
-    mask : bool array, (H, W) or of the picture's shape, optional
+    mask : bool array, (H, W), or of the shape of the picture or of its planes, optional
         False where values are missing, as `as_mask` gives it.
     invert : bool
         The mask is True where values are missing.
@@ -64,7 +64,29 @@ def mark_missing(
     """
     observed = np.ones(picture.pixels.shape, bool) if picture.observed is None else picture.observed.copy()
     if mask is not None:
-        np.atleast_3d(observed)[...] &= np.atleast_3d(mask) != invert
+        observed &= np.expand_dims(mask, tuple(range(2, 2 + observed.ndim - mask.ndim))) != invert
     for hole in holes:
         observed[Box(*hole).grown(0, observed.shape).slices] = False
     return replace(picture, observed=observed)
+
+
+def mask_for(mask: Picture, picture: Picture) -> np.ndarray:
+    """Read an image as the mask of a picture or a stack.
+
+    Parameters
+    ----------
+    mask : Picture
+        Light or nonzero where values are observed. For a stack, one plane for all, or a stack of the same shape.
+    picture : Picture
+
+    Returns
+    -------
+    bool array
+        For `mark_missing`.
+    """
+    shape = picture.pixels.shape
+    if not (picture.is_stack and mask.is_stack and mask.pixels.shape == shape):
+        return as_mask(mask, picture.plane().pixels.shape)
+    bands = Picture(mask.pixels.reshape(*shape[:2], -1), None, mask.name, colour=False, peak=mask.peak)
+    observed = as_mask(bands, bands.pixels.shape)
+    return observed if observed.ndim == 2 else observed.reshape(shape)

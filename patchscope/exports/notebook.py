@@ -14,8 +14,9 @@ from patchcore.models.pca import PCA
 from patchcore.models.verdict import SIGNIFICANCE, Verdict
 from patchcore.patches.group import Group
 from patchscope.exports import report
-from patchscope.figures import atlas, dictionary, group, mixture, normality, pca
+from patchscope.figures import atlas, group, mixture, normality, pca
 from patchscope.figures.figure import Chart, Figure, Plate, Section, Table
+from patchscope.figures.restoring import dictionary
 from patchscope.figures.views import Look, Overview, specimen_look
 
 

@@ -4,12 +4,9 @@ from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
-from patchcore import Dictionary
 from patchscope import __version__
 from patchscope.exports import python
 from patchscope.exports.pictures import svg
-from patchscope.figures import dictionary
-from patchscope.figures.comparison import Comparison
 from patchscope.figures.figure import Chart, Figure, Section, Table
 from patchscope.figures.questions import Questions
 from patchscope.figures.raster import data_uri
@@ -53,25 +50,6 @@ def of_exploration(source: Source, questions: Questions, bands: tuple[int, ...] 
     settings = Table("Options", {"Option": [one.label for one in SETTINGS.values()], "Value": values})
     sections = [*questions.sections(), Section("Settings", note, [settings])]
     return of_sections(source, sections, python.for_exploration(source, questions.e, bands), source.plane_name)
-
-
-def of_restoration(source: Source, comparison: Comparison, more: Sequence[Figure] = ()) -> str:
-    scored = f"<p>PSNR and SSIM take {comparison.trial.peak:.5g} as white.</p>" * comparison.recipe.is_experiment
-    return _document(
-        source,
-        _section("Result", comparison.headline, [*comparison.figures(), *more]),
-        _table(comparison.table()) + scored,
-        "<h2>Settings</h2>",
-        *(
-            f"<h3>{escape(name)}</h3>" + _code(python.for_restoration(source, outcome.recipe))
-            for name, outcome in comparison.outcomes.items()
-        ),
-    )
-
-
-def of_dictionary(source: Source, learned: Dictionary, code: str) -> str:
-    body = _section("Dictionary", dictionary.headline(learned), dictionary.figures(learned))
-    return _document(source, body, "<h2>Settings</h2>", _code(code))
 
 
 def _document(source: Source, *parts: str, part: str = "") -> str:

@@ -22,6 +22,8 @@ class Memory:
     """For each image that is not shown now, its part of the link."""
     picked: tuple[str, int] | None = None
     """The analysis in which a patch of the mosaic was clicked, and the patch's rank."""
+    start_requested: bool = False
+    """A button changed the settings, and their job is to start in this run."""
     generations: Counter[str] = field(default_factory=Counter)
     """By control, how often it was replaced. The number is part of its widget's key."""
     refusals: dict[str, str] = field(default_factory=dict)

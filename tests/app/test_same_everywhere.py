@@ -41,9 +41,19 @@ def test_exploring(uploaded, capsys):
 @pytest.mark.parametrize(
     ("page", "button", "settings", "command"),
     [
-        ("Denoise", "Denoise", {"noise": 51, "methods": ["bpfa"]}, "denoise --add-noise {fifth} --method bpfa"),
+        (
+            "Denoise",
+            "Denoise",
+            {"noise_is": "Experiment", "noise": 51, "methods": ["bpfa"]},
+            "denoise --add-noise {fifth} --method bpfa",
+        ),
         ("Denoise", "Denoise", {"noise_is": "My image is noisy", "own_sigma": 9.0}, "denoise --sigma 9"),
-        ("Inpaint", "Inpaint", {"mask": "text", "crop": "128"}, "inpaint --remove text --crop 6,0,134,70"),
+        (
+            "Inpaint",
+            "Inpaint",
+            {"holes_are": "Experiment", "mask": "text", "crop": "128"},
+            "inpaint --remove text --crop 6,0,134,70",
+        ),
         (
             "Inpaint",
             "Inpaint",

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from patchscope.exports import report
 from patchscope.exports.pictures import pictures_zip, slug
@@ -55,8 +55,10 @@ class Sheet:
             if answer or entries
         ]
 
-    def export(self, place: st.delta_generator.DeltaGenerator, code: str, files: downloads.Files) -> None:
-        """Draw the Export menu in `place`, with the page's own `files` first. Call it when the page is complete."""
+    def export(
+        self, place: DeltaGenerator, code: str, files: downloads.Files, first: Callable[[], downloads.Files] = dict
+    ) -> None:
+        """Draw the Export menu in `place`: see `downloads.menu`. Call it when the page is complete."""
         tables = [entry for *_, entries in self._sections for entry in entries if isinstance(entry, Table)]
         name = slug(self.name)
         shared: downloads.Files = {
@@ -71,4 +73,4 @@ class Sheet:
             **{f"{one.title} (CSV)": (f"{name}-{slug(one.title)}.csv", partial(table_csv, one)) for one in tables},
         }
         with place:
-            downloads.menu(self.source, code, {**files, **shared})
+            downloads.menu(self.source, code, {**files, **shared}, first)

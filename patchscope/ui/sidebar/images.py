@@ -22,6 +22,7 @@ POINT_CONTROLS = "point"
 IMAGE_SETTINGS = [
     *("variable", "axes", "t", "z", "at", "bands", "black", "white", "gamma", "atlas"),
     *("crop", "crop_at", "own_sigma", "holes", "holes_are", "mask_file", "invert"),
+    *("noise_is", "reference_file", "planes", "format"),
 ]
 
 

@@ -10,9 +10,8 @@ from patchscope.ui import state
 from patchscope.ui.session import visitor
 from patchscope.ui.viewer.tiles import LAYERS, TILE, Layer
 
-_component = st.components.v2.component(
-    "viewer", **{kind: Path(__file__).with_suffix(f".{kind}").read_text("utf-8") for kind in ("html", "css", "js")}
-)
+HTML, CSS, JS = (Path(__file__).with_suffix(suffix).read_text("utf-8") for suffix in (".html", ".css", ".js"))
+_component = st.components.v2.component("viewer", html=HTML, css=CSS, js=JS)
 
 
 def show(

@@ -6,7 +6,7 @@ import numpy as np
 from patchcore import Dictionary
 from patchcore.restore.learn import Decomposition
 from patchscope.figures.charts import line, template, whole
-from patchscope.figures.figure import BLUE, RED, Chart, Figure, Plate
+from patchscope.figures.figure import BLUE, RED, Chart, Figure, Plate, Table
 from patchscope.figures.raster import mosaic, rgb, signed, spaced_bands
 from patchscope.figures.views import Look, Overview
 
@@ -46,7 +46,10 @@ def decomposition(dictionary: Dictionary, parts: Decomposition, look: Look) -> l
     """The atoms above, and beneath each the sum so far; then the patch itself."""
     shown = parts.atoms[:MOST_TERMS]
     sums = [parts.base, *parts.partial_sums[: len(shown)], *parts.partial_sums[len(shown) :][-1:], parts.patch]
-    colours = np.stack([look.colours(one) for one in sums]) / 255
+    # On the patch's own range: in a dark or flat place the image's would show nothing.
+    values = np.stack(sums)[..., list(look.bands)]
+    colours = rgb((values - np.nanmin(values)) / (np.nanmax(values) - np.nanmin(values) or 1)) / 255
+    stretch = f"Black is {np.nanmin(values):.4g}, and white {np.nanmax(values):.4g}."
     terms = signed(
         pictures(dictionary)[shown][..., look.bands] * np.sign(parts.coefficients[: len(shown), None, None, None])
     )
@@ -54,12 +57,22 @@ def decomposition(dictionary: Dictionary, parts: Decomposition, look: Look) -> l
     caption = "Atoms " + ", ".join(
         f"{atom + 1} (×{abs(weight):.3g})" for atom, weight in zip(shown, parts.coefficients, strict=False)
     )
+    beneath = mosaic(colours, MOST_TERMS + 3, 1200, {len(sums) - 1: BLUE})
     return [
         Plate("The mean, then each atom with its sign", above, caption * bool(len(shown))),
-        Plate(
-            "The sum so far, and last the patch itself", mosaic(colours, MOST_TERMS + 3, 1200, {len(sums) - 1: BLUE})
-        ),
+        Plate("The sum so far, and last the patch itself", beneath, stretch),
     ]
+
+
+def decomposition_headline(parts: Decomposition, at: tuple[int, int]) -> str:
+    if not len(parts.atoms):
+        return f"The patch at {at} is flat to within the noise, and needs no atom. Click another place in the image."
+    return f"The patch at {at} is its mean plus {len(parts.atoms)} of these atoms. Click the image for another."
+
+
+def usage_table(dictionary: Dictionary) -> Table:
+    numbers = [str(atom + 1) for atom in range(len(dictionary.usage))]
+    return Table("Use of the atoms", {"Atom": numbers, SHARE: [f"{share:.5f}" for share in dictionary.usage]})
 
 
 def headline(dictionary: Dictionary) -> str:

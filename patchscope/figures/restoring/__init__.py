@@ -1,0 +1,1 @@
+"""The figures of the Restore pages and commands."""

@@ -1,0 +1,46 @@
+"""Running a recipe on a trial."""
+
+import time
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from patchcore import Restoration
+from patchcore.progress import Callback, silent
+from patchscope.recipes import steps
+from patchscope.recipes.calls import run
+from patchscope.recipes.recipe import Attachment, Recipe
+from patchscope.recipes.trial import Trial
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    recipe: Recipe
+    restoration: Restoration
+    seconds: float
+    means: tuple[float, float]
+    """Of the observed values, before and after."""
+    _scores: dict[object, dict[str, float]] = field(default_factory=dict)
+
+    def scores(self, trial: Trial) -> dict[str, float]:
+        key = trial.scoring.dtype, trial.scoring.reference and trial.scoring.reference.digest
+        if key not in self._scores:
+            self._scores[key] = trial.score(self.restoration.image, self.recipe.fills)
+        return self._scores[key]
+
+
+def run_recipe(trial: Trial, recipe: Recipe, progress: Callback = silent) -> Outcome:
+    """Damage, restore and score."""
+    if recipe.task == "sense":
+        trial.require_complete()
+    files = {"atoms": recipe.dictionary, "measurements": recipe.measurements}
+    contents = {name: file.content for name, file in files.items() if isinstance(file, Attachment)}
+    *preparation, restoration = steps.restoration(recipe, trial.original)
+    variables = run(preparation, **vars(trial.damaged), **contents)
+    start = time.perf_counter()
+    result = restoration.evaluate(variables, progress=progress)
+    seconds, observed = time.perf_counter() - start, True if trial.observed is None else trial.observed
+    before, after = (float(np.mean(image, dtype=float, where=observed)) for image in (trial.pixels, result.image))
+    outcome = Outcome(recipe, result, seconds, (before, after))
+    outcome.scores(trial)  # here, in the job's process, so that the page need not wait for them
+    return outcome

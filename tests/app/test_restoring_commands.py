@@ -1,0 +1,116 @@
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+from skimage import data
+
+import patchcore
+from patchscope import read_image
+from patchscope.cli.main import main
+
+PHOTO = data.camera()[100:148, 200:264]
+NOISY = patchcore.add_noise(PHOTO, 15).round().clip(0, 255).astype(np.uint8)
+
+
+@pytest.fixture(autouse=True)
+def _folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(NOISY).save("a.png")
+
+
+def run(command):
+    return main([*command.split(), "--effort", "fast"])
+
+
+def test_a_pattern_that_matches_two_files_loses_neither(tmp_path, capsys):
+    Image.fromarray(PHOTO).save("b.png")
+    assert run("denoise a.png b.png --force") == 2
+    assert "name a folder last" in capsys.readouterr().err
+    np.testing.assert_array_equal(read_image("b.png").pixels, PHOTO)
+
+    np.save("a.npy", NOISY)
+    np.save("b.npy", PHOTO)
+    assert run("denoise a.npy b.npy --force") == 0
+    assert "kept as b.npy.bak" in capsys.readouterr().out
+    np.testing.assert_array_equal(np.load("b.npy.bak"), PHOTO)
+
+    assert run("denoise a.png *.png --force") == 2
+    assert run("denoise *.png out") == 0
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["a.png", "b.png"]
+
+
+def test_an_earlier_result_is_replaced_with_force():
+    assert run("denoise a.png out.png --sigma 0") == 0
+    assert run("denoise a.png out.png --force") == 0
+    assert not np.array_equal(read_image("out.png").pixels, NOISY)
+
+
+def test_the_score_against_a_reference_is_the_saved_files(capsys):
+    Image.fromarray(PHOTO).save("clean.png")
+    assert run("denoise a.png out.png --reference clean.png --report out.html") == 0
+    printed = capsys.readouterr().out
+    assert f"to {patchcore.psnr(PHOTO, read_image('out.png').pixels, 255):.2f} dB against your reference" in printed
+    assert patchcore.estimate_noise(NOISY).description in printed
+
+
+def test_the_noise_options_reach_the_core():
+    np.save("rgb.npy", rgb := np.dstack([NOISY, NOISY[::-1], PHOTO]).astype(np.float32))
+    assert run("denoise rgb.npy out.npy --sigma 15,9,1 --strength 0.5") == 0
+    expected = patchcore.denoise(rgb, sigma=[15, 9, 1], strength=0.5, effort="fast").image
+    np.testing.assert_array_equal(np.load("out.npy"), expected.astype(np.float32))
+
+
+def test_faint_counts_are_saved_as_floats_unless_asked_and_the_user_is_told(capsys):
+    counts = np.random.default_rng(0).poisson(0.3, (48, 48)).astype(np.uint8)
+    Image.fromarray(counts).save("counts.png")
+    assert run("denoise counts.png out/ --sigma 0.6") == 0
+    assert "Saved as float32" in capsys.readouterr().out
+    assert read_image("out/counts.tiff").pixels.mean() == pytest.approx(counts.mean(), rel=0.05)
+    assert run("denoise counts.png same.tif --sigma 0.6 --dtype same") == 0
+    assert "Rounding to uint8 loses" in capsys.readouterr().out
+    assert read_image("same.tif").pixels.dtype == np.uint8
+
+
+def test_a_hyperstack_comes_back_whole_and_only_its_hole_changes(capsys):
+    stack = np.stack([np.stack([NOISY[t : t + 24, z : z + 32] for z in range(2)]) for t in range(3)])
+    tifffile.imwrite("in.tif", stack, imagej=True, resolution=(4, 4), metadata={"axes": "TZYX", "unit": "um"})
+    assert run("inpaint in.tif out.tif --hole 4,4,8,9 --report out.html") == 0
+    with tifffile.TiffFile("out.tif") as saved:
+        assert (saved.series[0].axes, saved.pages[0].resolution) == ("TZYX", (4, 4))
+        changed = saved.asarray() != stack
+    assert changed[..., 4:9, 4:8].any(axis=(2, 3)).all()
+    assert changed.sum() == changed[..., 4:9, 4:8].sum()
+    assert run("denoise in.tif out.npy --add-noise 9 --noise-kind shot") == 0
+    assert "cannot hold the" in capsys.readouterr().out
+
+
+def test_denoising_leaves_transparent_pixels_transparent():
+    alpha = np.where(np.indices(PHOTO.shape)[0] < 9, 0, 255).astype(np.uint8)
+    Image.fromarray(np.dstack([NOISY, alpha])).save("cut.png")
+    assert run("denoise cut.png out.png") == 0
+    np.testing.assert_array_equal(np.asarray(Image.open("out.png"))[..., -1], alpha)
+
+
+def test_a_given_dictionary_is_used():
+    np.save("atoms.npy", atoms := patchcore.learn_dictionary(PHOTO, "ksvd", n_atoms=64, effort="fast").atoms)
+    assert run("denoise a.png out.npy --dictionary atoms.npy --method ksvd --dtype float64") == 0
+    expected = patchcore.denoise(NOISY, "ksvd", dictionary=atoms, effort="fast").image
+    np.testing.assert_array_equal(np.load("out.npy"), expected)
+
+
+def test_measurements_made_elsewhere_are_recovered_from_one_file_or_two(capsys):
+    projections = np.random.default_rng(0).choice([-1, 1], (6, 8, 24, 64))
+    values = np.matvec(projections, PHOTO.reshape(6, 8, 8, 8).swapaxes(1, 2).reshape(6, 8, 64).astype(float))
+    np.savez("both.npz", values=values, projections=projections, shape=(47, 64))
+    np.save("values.npy", values)
+    np.save("phi.npy", projections)
+    assert (
+        run("recover both.npz one.tif --report one.html")
+        == run("recover values.npy two.tif --projections phi.npy")
+        == 0
+    )
+    one, two = read_image("one.tif").pixels, read_image("two.tif").pixels
+    assert patchcore.relative_error(PHOTO[:47], one) < 0.1
+    assert patchcore.relative_error(PHOTO, two) < 0.1
+    assert run("recover a.png out.tif") == run("recover values.npy out.tif") == 2
+    assert len(capsys.readouterr().err.splitlines()) == 2
