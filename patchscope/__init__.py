@@ -1,7 +1,7 @@
 """Everything in Patchscope that touches the outside: files, figures, jobs, pages and the command line."""
 
 from patchcore.display import RENDERERS
-from patchscope.files import Picture, as_mask, as_saved, read_image
+from patchscope.files import Picture, as_mask, as_saved, read_image, save_result
 from patchscope.measurements import linear_picture, read_measurements
 from patchscope.regions import crop, mark_missing, mask_for
 from patchscope.samples import read_sample, sample_dictionary
@@ -18,6 +18,7 @@ __all__ = [
     "read_measurements",
     "read_sample",
     "sample_dictionary",
+    "save_result",
 ]
 __version__ = "0.1.0"
 

@@ -311,7 +311,7 @@ def _restore(
         progress(Progress(1, "Done"))
         noise = noise or NoiseModel.white(np.zeros(frame.pixels.shape[2]))
         constant = layout.from_tall(np.full(frame.pixels.shape, units.bands.offset))
-        return Restoration(constant, noise.sigma, method, noise=noise)
+        return Restoration(constant, noise.sigma, method, noise=noise, axes=layout.axes)
     problem = replace(frame.problem(effort, seed), atoms=given_atoms(dictionary, units.bands, image.shape))
     if noise is None:
         problem, working = find_noise(replace(problem, blind=True))
@@ -338,6 +338,7 @@ def _restore(
         spread=None if result.spread is None else layout.from_tall(result.spread),
         noise=noise,
         removed=frame.change(result.image),
+        axes=layout.axes,
     )
 
 

@@ -30,7 +30,7 @@ class Dictionary:
     """The number of atoms in use at each sweep or iteration."""
 
 
-@shown()
+@shown("image", "sigma", "method", "removed")
 @dataclass(frozen=True, eq=False)
 class Restoration:
     """A restored image, as floats in its input's shape and units."""
@@ -46,3 +46,5 @@ class Restoration:
     """The noise that was given or found. None for `recover`."""
     removed: float = 0.0
     """The root mean square by which the observed values changed; 0 if they did not."""
+    axes: str | None = None
+    """The meaning of the image's axes, such as "TYX". None for `recover`."""

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from patchcore import Specimen, explore
-from patchscope.cli.console import add_file_options, progress_bar, require_free, whole_numbers, write_report
+from patchcore.errors import require_whole
+from patchscope.cli.console import add_file_options, progress_bar, require_free, say, whole_numbers, write_report
 from patchscope.exports import tables
-from patchscope.files import read_image
+from patchscope.files import open_image
 from patchscope.settings import DEFAULTS, SETTINGS
 from patchscope.source import Source, channels_note
 
@@ -24,6 +25,8 @@ def add_command(commands: _SubParsersAction) -> None:
         metavar="B,B,B",
         help="Explore a cube in these bands, not in its principal components.",
     )
+    for axis, word in (("t", "frame"), ("z", "slice")):
+        command.add_argument(f"--{axis}", type=int, default=0, metavar="N", help=f"The {word} of a stack. Default: 0.")
     command.add_argument("--json", action="store_true", help="Print all figures as JSON.")
     add_file_options(command)
     for name, setting in SETTINGS.items():
@@ -42,7 +45,7 @@ def add_command(commands: _SubParsersAction) -> None:
 def run(chosen: Namespace) -> int:
     if chosen.report:
         require_free(chosen.report, chosen.force, spared=[chosen.image])
-    source = Source(read_image(chosen.image, variable=chosen.variable, axes=chosen.axes), chosen.variable)
+    source = _plane(chosen)
     specimen = Specimen.of(source.picture.pixels, source.picture.observed, chosen.bands)
     e = explore(specimen, chosen.at, **{name: getattr(chosen, name) for name in SETTINGS})
     with progress_bar() as progress:
@@ -54,8 +57,19 @@ def run(chosen: Namespace) -> int:
 
         write_report(chosen.report, report.of_exploration(source, Questions(e), chosen.bands, note), chosen.force)
     if chosen.json:
-        print(json.dumps(tables.summary(e)))
+        say(json.dumps(tables.summary(e) | {"plane": source.plane, "notes": source.picture.notes}))
     else:
+        about = [f"{source.summary}.", f"Plane {source.plane_name}." * bool(source.plane), *source.picture.notes, note]
         answers = dict.fromkeys([*e.verdict.sentences.values(), e.verdict.scale_advice])
-        print(f"{source.summary}. {note}".strip(), e.headline, *filter(None, answers), sep="\n")
+        for line in filter(None, [" ".join(filter(None, about)), e.headline, *answers]):
+            say(line)
     return 0
+
+
+def _plane(chosen: Namespace) -> Source:
+    """Of a stack only one plane is read, so it may be larger than memory."""
+    with open_image(chosen.image, variable=chosen.variable, axes=chosen.axes) as stored:
+        for axis in "tz":
+            require_whole(f"--{axis}", getattr(chosen, axis), 0, stored.sizes.get(axis.upper(), 1) - 1)
+        plane = {axis: getattr(chosen, axis) for axis in "tz" if axis.upper() in stored.sizes}
+        return Source(stored.plane(**plane), chosen.variable, axes=chosen.axes, plane=plane)

@@ -5,7 +5,7 @@ from math import isqrt
 
 import numpy as np
 
-from patchcore import Atlas, Dictionary, Exploration, Restoration, Specimen
+from patchcore import Atlas, Dictionary, Exploration, NoiseModel, Restoration, Specimen
 from patchcore.image import COLOUR_BANDS
 from patchcore.models.coherence import Coherence
 from patchcore.models.mixture import Mixture
@@ -13,11 +13,14 @@ from patchcore.models.normality import Normality
 from patchcore.models.pca import PCA
 from patchcore.models.verdict import SIGNIFICANCE, Verdict
 from patchcore.patches.group import Group
+from patchcore.restore.methods import METHODS
 from patchscope.exports import report
 from patchscope.figures import atlas, group, mixture, normality, pca
 from patchscope.figures.figure import Chart, Figure, Plate, Section, Table
-from patchscope.figures.restoring import dictionary
+from patchscope.figures.restoring import dictionary, noise
 from patchscope.figures.views import Look, Overview, specimen_look
+from patchscope.files import Picture
+from patchscope.source import Source
 
 
 def html(result: object) -> str | None:
@@ -109,16 +112,38 @@ def _(learned: Dictionary) -> list[Section]:
 
 
 @sections.register
+def _(model: NoiseModel) -> list[Section]:
+    bands = len(model.band_sigma)
+    unnamed = Picture(np.zeros((1, 1, bands)), None, "", colour=bands == COLOUR_BANDS, peak=None)
+    return [Section("", model.description, noise.charts(model, unnamed))]
+
+
+@sections.register
 def _(result: Restoration) -> list[Section]:
-    images = {"Restored": result.image, "Posterior standard deviation": result.spread}
-    plates = [_picture(title, image) for title, image in images.items() if image is not None]
-    answer = f'Restored by the method "{result.method}", for noise of σ = {result.sigma:.3g}.'
+    images = {"Result": result.image, "Posterior standard deviation": result.spread}
+    axes = result.axes or "YXC"[: result.image.ndim]
+    plates = [_middle_plane(title, image, axes) for title, image in images.items() if image is not None]
+    answer = f"{METHODS[result.method].label}, for noise of σ = {result.sigma:.3g}."
+    if result.noise is not None:
+        change = f"changed by {result.removed:.3g} (root mean square)" if result.removed else "are unchanged"
+        answer += f" The observed values {change}."
     return [Section("", answer, plates), *sections(result.dictionary)]
 
 
-def _picture(title: str, image: np.ndarray) -> Plate:
-    look = Look.of(image, None, colour=image.shape[2:] == (COLOUR_BANDS,))
-    return Plate(title, Overview.of(look.colours(image)).pixels)
+@sections.register
+def _(picture: Picture) -> list[Section]:
+    plate = _middle_plane(picture.name, picture.pixels, picture.axes, picture.observed)
+    return [Section("", " ".join([f"{Source(picture).summary}.", *picture.notes]), [plate])]
+
+
+def _middle_plane(title: str, image: np.ndarray, axes: str, observed: np.ndarray | None = None) -> Plate:
+    middle = {axis: length // 2 for axis, length in zip(axes, image.shape, strict=True) if axis in "TZ"}
+    index = tuple(middle.get(axis, slice(None)) for axis in axes)
+    order = np.argsort(["YXC".index(axis) for axis in axes if axis not in middle])
+    pixels, known = image[index].transpose(order), None if observed is None else observed[index].transpose(order)
+    look = Look.of(pixels, known if known is None or known.any() else None, colour=pixels.shape[2:] == (COLOUR_BANDS,))
+    caption = ", ".join(f"{axis.lower()} = {at}" for axis, at in middle.items())
+    return Plate(title, Overview.of(look.colours(pixels, known)).pixels, caption)
 
 
 def _eigenpatches(fitted: PCA, count: int) -> list[Figure]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from patchcore.box import Box
+from patchcore.display import shown
 from patchcore.errors import InputError
 from patchscope.files.metadata import BandPositions, Metadata, PixelSize
 
@@ -13,6 +14,7 @@ from patchscope.files.metadata import BandPositions, Metadata, PixelSize
 ORDER = "YXTZC"
 
 
+@shown("name", "pixels", "axes")
 @dataclass(frozen=True, eq=False)
 class Picture:
     """An image as its file holds it.

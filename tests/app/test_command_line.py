@@ -31,6 +31,16 @@ def test_explore_prints_the_verdicts(capsys):
     assert capsys.readouterr().out.splitlines()[2:] == list(verdict.sentences.values())
 
 
+def test_explore_takes_a_scale_and_one_plane_of_a_stack(capsys):
+    tifffile.imwrite("movie.tif", np.stack([PHOTO, NOISY, PHOTO]), imagej=True, metadata={"axes": "TYX"})
+    assert main("explore movie.tif --at 30,20 --t 1 --scale 2 --json".split()) == 0
+    printed, e = json.loads(capsys.readouterr().out), patchcore.explore(NOISY, (30, 20), scale=2)
+    assert printed["group"]["centers"] == e.group.centers.tolist()
+    assert (printed["plane"], printed["verdict"]["signal_dimension"]) == ({"t": 1}, e.verdict.signal_dimension)
+    assert main("explore movie.tif --at 30,20 --t 3".split()) == 2
+    assert "from 0 to 2" in capsys.readouterr().err
+
+
 def test_a_flat_image_gives_valid_json(capsys):
     np.save("flat.npy", np.ones((30, 30)))
     assert main(["explore", "flat.npy", "--at", "9,9", "--centers", "all", "--json", "--report", "flat.html"]) == 0

@@ -10,6 +10,7 @@ import tifffile
 from PIL import Image
 from skimage import data
 
+from docs import make_reference
 from patchscope.cli.main import main
 
 ROOT = Path(__file__).parents[2]
@@ -41,3 +42,8 @@ def test_links_lead_somewhere(doc):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_reference_is_current():
+    written = make_reference.TARGET.read_text(encoding="utf-8")
+    assert written == make_reference.reference(), "Run: python -m docs.make_reference"

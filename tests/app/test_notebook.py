@@ -58,7 +58,10 @@ def test_an_exploration_prints_without_computing_and_shows_its_four_answers():
 @pytest.mark.parametrize(
     ("make", "caption"),
     [
-        (lambda: patchcore.denoise(NOISY, effort="fast"), "Restored"),
+        (lambda: patchcore.denoise(NOISY, effort="fast"), "Result"),
+        (lambda: patchcore.denoise(np.stack([NOISY[:16, :24]] * 3), axes="TYX", effort="fast"), "Result"),
+        (lambda: patchcore.estimate_noise(NOISY), "Noise spectrum"),
+        (lambda: patchscope.read_sample("Indian Pines"), "indian_pines.npy"),
         (lambda: patchcore.denoise(NOISY[:16, :16], "bpfa", effort="fast"), "Posterior standard deviation"),
         (lambda: patchcore.learn_dictionary(IMAGE, "dct", n_atoms=16), "Atoms, the most used first"),
         (lambda: patchcore.map_dimensions(IMAGE, neighbors=30), "Effective dimension"),
