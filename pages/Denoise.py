@@ -22,8 +22,7 @@ with st.sidebar:
     help = "An experiment adds noise to a clean image, so it can be scored."
     if experiment := settings.choose_mode("noise_is", "My image is noisy", source, help):
         help = "Shot noise grows with the brightness. A camera's also has coarse, coloured grain."
-        with st.container(key="inline-noise"):
-            kind: NoiseKind = inputs.choice("noise_kind", "Noise", get_args(NoiseKind), "white", help)
+        kind: NoiseKind = inputs.choice("noise_kind", "Kind of noise", get_args(NoiseKind), "white", help)
         added = inputs.slider("noise", "Noise to add, σ in 255ths", 1, 100, 25, "Gray levels, in an 8-bit image.")
         damage = Damage(noise=level * added, noise_kind=kind)
     else:
@@ -51,15 +50,22 @@ def found() -> NoiseModel:
 if experiment:
     invitation = f"Experiment: {kind} noise of σ = {number(damage.noise)} is added, and each result is scored."
 else:
-    invitation = found().description if sigma is None else "Your σ is used in place of the noise that was found."
+    invitation = found().description if sigma is None else "The noise is taken to be white, with the σ that you gave."
 bench.heading(invitation, "Denoise")
-bench.pictures()
-bench.details()
-
+if len(bench.comparison.names) == 1 and sigma is None and not found().is_none:
+    # The headline is about the noise, so its charts stand beside the image.
+    image, charts = st.columns([3, 2], gap="medium")
+    with image:
+        bench.pictures()
+    with charts:
+        bench.sheet.row(noise_figures.charts(found(), trial.original), 1)
+else:
+    bench.pictures()
+    bench.details()
+    if not found().is_none:
+        bench.sheet.headline(found().description, "Noise")
+        bench.sheet.row(noise_figures.charts(found(), trial.original), 3 if source.bands > 1 else 2)
 if not found().is_none:
-    said = not (bench.shown or experiment or sigma is not None)
-    bench.sheet.headline("The noise, as found in the image itself." if said else found().description, "Noise")
-    bench.sheet.row(noise_figures.charts(found(), trial.original), 3 if source.bands > 1 else 2)
     bench.sheet.add(noise_figures.table(found(), trial.original))
 if experiment:
     experiments.wrong_sigma(bench, level)

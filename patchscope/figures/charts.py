@@ -38,9 +38,9 @@ def whole(field: str) -> alt.X:
     return alt.X(f"{field}:Q").axis(tickMinStep=1, format="d").scale(zero=False, nice=False)
 
 
-def series(names: Sequence[str], colours: Sequence[str]) -> alt.Color:
+def series(names: Sequence[str], colours: Sequence[str], columns: int = 4) -> alt.Color:
     """The colour of the field "series"."""
-    legend = alt.Legend(orient="bottom", title=None, labelLimit=300, columns=4)
+    legend = alt.Legend(orient="bottom", title=None, labelLimit=300, columns=columns)
     return alt.Color("series:N", legend=legend).scale(domain=list(names), range=list(colours[: len(names)]))
 
 

@@ -2,6 +2,7 @@ from io import BytesIO
 
 import numpy as np
 import pytest
+import tifffile
 from skimage import data
 
 import patchcore
@@ -131,6 +132,20 @@ def test_ones_own_measurements_are_recovered(app, tmp_path, monkeypatch):
     error = patchcore.relative_error(PHOTO, names["result"].image)
     assert f"relative error of {error:.3f}" in app.headline
     assert error < 0.1
+
+
+def test_a_stack_is_tried_on_a_plane_and_then_run_whole(app, tmp_path, monkeypatch):
+    movie = patchcore.add_noise(np.repeat(PHOTO[None, :32, :32], 5, axis=0), 15, axes="TYX").astype(np.float32)
+    monkeypatch.chdir(tmp_path)
+    tifffile.imwrite("movie.tif", movie, imagej=True, metadata={"axes": "TYX"})
+    app.upload("movie.tif", (tmp_path / "movie.tif").read_bytes()).set(t=3, effort="fast").visit("Denoise")
+    exec(app.work("Denoise").set(export=True).code[0].value, names := {})
+    np.testing.assert_array_equal(names["result"].image, patchcore.denoise(movie[3], effort="fast").image)
+    assert any("T = 3" in caption.value for caption in app.caption)
+
+    exec(app.work("Run the whole stack").set(export=True).code[0].value, names)
+    assert names["result"].image.shape == (32, 32, 5)
+    assert f"by {names['result'].removed:.3g} (rms)" in app.headline
 
 
 @pytest.mark.parametrize(("image", "learner"), [("Indian Pines", "bpfa"), ("Camera", "dct")])

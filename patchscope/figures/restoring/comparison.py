@@ -10,7 +10,7 @@ from patchcore.box import Box
 from patchscope.figures.figure import SKY, Chart, Figure, Plate, Table
 from patchscope.figures.raster import enlarged, heat, rgb
 from patchscope.figures.restoring import dictionary, spectra
-from patchscope.figures.views import Look, Overview
+from patchscope.figures.views import Look, Overview, with_scale_bar
 from patchscope.recipes import Outcome, Recipe, Trial, describe
 from patchscope.recipes.wording import number
 
@@ -107,7 +107,7 @@ class Comparison:
         for name in self.names:
             canvas = Overview.of(self._colours(name), self.trial.box[:2]).canvas()
             plates.append(Plate(name, canvas.outline(self.close, SKY).reference(np.array(self.point)).pixels))
-        return plates
+        return [with_scale_bar(one, self.trial.box.shape[1], self.trial.original.pixel_size) for one in plates]
 
     def rows(self) -> list[tuple[Sequence[Figure], int]]:
         """All that follows the overviews, with the number of columns for each row."""
@@ -134,11 +134,14 @@ class Comparison:
         return Table("Results", columns | {"Time (s)": [f"{one.seconds:.1f}" for one in outcomes]}, caption)
 
     def close_ups(self) -> list[Plate]:
-        captions = {name: f"{scores['psnr']:.2f} dB overall" for name in self.outcomes if (scores := self.scores(name))}
-        return [
+        captions = {
+            name: f"{scores['psnr']:.2f} dB overall." for name in self.outcomes if (scores := self.scores(name))
+        }
+        plates = (
             Plate(f"{name}: close-up", enlarged(self._colours(name, self.close), 400), captions.get(name, ""))
             for name in self.names
-        ]
+        )
+        return [with_scale_bar(one, self.close.shape[1], self.trial.original.pixel_size) for one in plates]
 
     def _index(self, part: Box | None) -> tuple[slice | int, ...]:
         return *(part or self.trial.box).relative_to(self.trial.box).slices, *self.plane

@@ -10,7 +10,7 @@ from patchscope.figures.raster import spaced_bands
 from patchscope.figures.restoring import spectra
 from patchscope.files import Picture
 
-HEIGHT = 240
+HEIGHT = 220
 FREQUENCY, AMPLITUDE = "Cycles per pixel", "Relative amplitude"
 # With more bands than this, their levels are a curve, and only three get a line against brightness.
 MOST_BARS = 6
@@ -58,7 +58,7 @@ def _level_curve(noise: NoiseModel, picture: Picture) -> Chart:
     bands, names = range(count) if count <= MOST_BARS else sorted(spaced_bands(count)), _band_names(picture, count)
     rows = [{"Brightness": noise.brightness[:, b], "σ": noise.levels[:, b], "series": names[b]} for b in bands]
     spec = _curves("Brightness", "σ", tuple(names[band] for band in bands), _colours(picture), rows=rows)
-    return Chart("Noise level against brightness", spec, "Shot noise rises with the brightness.")
+    return Chart("Noise level against brightness", spec)
 
 
 def _spectrum(noise: NoiseModel) -> Chart:
@@ -71,7 +71,7 @@ def _spectrum(noise: NoiseModel) -> Chart:
 
 @template
 def _curves(x: str, y: str, names: tuple[str, ...], colours: tuple[str, ...]) -> alt.TopLevelMixin:
-    colour = [series(names, colours)] * (len(names) > 1)
+    colour = [series(names, colours, 3 if max(map(len, names)) < 9 else 2)] * (len(names) > 1)
     return line(alt.X(f"{x}:Q").scale(zero=False, nice=False), alt.Y(f"{y}:Q").scale(zero=True), *colour, height=HEIGHT)
 
 

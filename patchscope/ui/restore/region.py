@@ -57,8 +57,7 @@ def choose_planes(plane: Source) -> Source:
     if plane.stack is None:
         return plane
     help = "Try the plane shown first. The whole stack gives a better result, since its planes inform each other."
-    with st.container(key="inline-planes"):
-        chosen = inputs.choice("planes", "Run on", [PLANE, STACK], PLANE, help)
+    chosen = inputs.choice("planes", "Run on", [PLANE, STACK], PLANE, help, label_visibility="collapsed")
     return plane.stack if chosen == STACK else plane
 
 
@@ -79,8 +78,7 @@ def choose_crop(source: Source) -> Box | None:
     source = shown_plane(source)
     help = "Try a square of this side around the point first: it is much quicker."
     default = "256" if source.picture.pixels.size > LARGE_VALUES else "Whole"
-    with st.container(key="inline-crop"):
-        side = inputs.choice("crop", "Crop", ["Whole", "128", "256", "512"], default, help, on_change=resize)
+    side = inputs.choice("crop", "Crop", ["Whole", "128", "256", "512"], default, help, on_change=resize)
     middle = link.point("crop_at", source.box.shape, source.home)
     if side == "Whole" or max(source.box.shape) <= int(side):
         return None

@@ -54,7 +54,7 @@ class Runs:
 
     @property
     def image_key(self) -> tuple[Hashable, ...]:
-        return self.source.digest, self.source.picture.axes, self.source.picture.axes_guessed, self.source.picture.name
+        return self.source.digest, self.source.picture.axes_guessed, self.source.picture.name
 
     def _new_trial(self, recipe: Recipe) -> Trial:
         return Trial.of(self.source.picture, recipe, self.peak, self.scoring)
