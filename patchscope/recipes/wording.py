@@ -42,7 +42,6 @@ def describe(who: str, outcome: Outcome, trial: Trial) -> str:
     if scores:
         return f"{who} took the image from {scores['before']:.1f} dB to {scores['psnr']:.2f} dB{against}, {took}.{kept}"
     before, after = outcome.means
-    mean = f"The mean went from {number(before)} to {number(after)}."
-    if number(before) == number(after):
-        mean = f"The mean stays {number(after)}."
-    return f"{who} changed the values by {number(removed)} (rms), {took}. {mean}{kept}"
+    # A share means nothing for a mean near zero.
+    moved = f"{100 * abs(after / before - 1):.2f}%" if abs(before) > removed / 100 else number(abs(after - before))
+    return f"{who} changed the values by {number(removed)} (rms), {took}. Their mean moved by {moved}.{kept}"

@@ -32,7 +32,8 @@ class Workbench:
         self.comparison = comparison = self.compare(base, recipes)
         self.shown = link.choice("shown", comparison.outcomes, comparison.best) if comparison.outcomes else None
         name = " ".join([base.task, *comparison.outcomes, region.tag(source, box)])
-        self.sheet = Sheet(source, name, region.words(source, box))
+        pictured = [f"all planes, pictured at {images.current().plane_name}"] * source.picture.is_stack
+        self.sheet = Sheet(source, name, ", ".join(filter(None, [region.words(source, box), *pictured])))
 
     def runs_in(self, slot: str) -> Runs:
         return Runs(self.source, slot, self.scoring, (self.source.stack or self.source).peak)
