@@ -57,8 +57,12 @@ class Picture:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "axes", self.axes or "YXC"[: self.pixels.ndim])
-        if len(self.axes) != self.pixels.ndim:
-            raise InputError(f'The axes "{self.axes}" do not fit the shape {self.pixels.shape}. Name each axis.')
+        ordered = "YX" + "".join(letter for letter in ORDER[2:] if letter in self.axes)
+        if self.axes != ordered or len(ordered) != self.pixels.ndim:
+            raise InputError(
+                f'The axes "{self.axes}" do not fit a picture of shape {self.pixels.shape}. '
+                'Give "YX", then any of T, Z and C, in that order.'
+            )
 
     @property
     def sizes(self) -> dict[str, int]:

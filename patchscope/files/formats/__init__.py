@@ -24,8 +24,8 @@ FORMATS = {
     "DM3/DM4": (rb"\0\0\0\x03.{4}\0\0\0[\0\x01]|\0\0\0\x04.{8}\0\0\0[\0\x01]", "instruments.electron"),
     "SER": (rb"II\x97\x01", "instruments.electron"),
     "BCF": (rb"AAMVHFSS", "instruments.electron"),
+    "MRC": (rb".{208}MAP[ \0]", "instruments.mrc"),  # before LIF, whose signature an MRC file's sizes can spell
     "LIF": (rb"p\0\0\0.{4}\*", "instruments.lif"),
-    "MRC": (rb".{208}MAP[ \0]", "instruments.mrc"),
     "ENVI": (envi.SIGNATURE, "envi"),
 }
 # MRC files from before the year 2000, and some microscopes' since, have no signature.

@@ -3,6 +3,7 @@
 The plugins are called directly: the format is known, and our limits replace those of `Image.open`.
 """
 
+import re
 import struct
 import warnings
 from collections.abc import Callable
@@ -28,6 +29,10 @@ from patchscope.files.protocol import Dataset, Decoded, File
 
 # Pillow's own guard refuses at twice this. As it comes, it would stop a phone's photograph.
 Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS // 2)
+# EXIF's entry for the orientation, up to the low byte of its value: in either byte order, as a short or a long.
+ORIENTATION_TAG = re.compile(
+    rb"\x12\x01[\x03\x04]\0\x01\0\0\0[\x02-\x08]|\x01\x12\0(\x03\0\0\0\x01|\x04\0\0\0\x01\0\0)\0[\x02-\x08]"
+)
 # Of a JPEG, the main image: the previews and depth maps that phones append (MPO) are not looked at.
 PLUGINS: dict[str, Callable[[BinaryIO], Image.Image]] = {
     "JPEG": JpegImageFile,
@@ -130,10 +135,11 @@ def _palette(image: Image.Image) -> np.ndarray | None:
 def _described(image: Image.Image, metadata: Metadata, orientation: int) -> Metadata:
     """The pixels are turned upright, so EXIF and XMP must no longer ask for it."""
     exif, xmp, dpi = (image.info.get(key) for key in ("exif", "xmp", "dpi"))
+    if not exif and (text := image.info.get("Raw profile type exif")):  # ImageMagick's, in a PNG
+        exif = bytes.fromhex("".join(re.findall(r"(?m)^(?:[\da-f]{2})+$", text.split("\n", 3)[-1])))
     if exif and orientation != 1:
-        (tags := Image.Exif()).load(exif)
-        tags[ExifTags.Base.Orientation] = 1
-        exif = tags.tobytes()
+        # Only this value changes. Writing the tags anew would break the offsets in a maker's notes.
+        exif = ORIENTATION_TAG.sub(lambda tag: tag[0][:-1] + b"\1", exif, count=1)
     return replace(
         metadata,
         exif=exif and b"Exif\0\0" + exif.removeprefix(b"Exif\0\0"),

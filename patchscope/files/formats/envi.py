@@ -25,7 +25,7 @@ LAYOUT = (*WHOLE_NUMBERS, "interleave", "major frame offsets", "minor frame offs
 FIELD = re.compile(r"^[ \t]*([^=;{}\n]+?)[ \t]*=[ \t]*(\{[^}]*\}|.*)", re.MULTILINE)
 MAP_FIELDS = ("map info", "coordinate system string", "projection info", "geo points", "rpc info")
 # Fields that `Metadata` holds in its own terms, or that describe only the input's bytes.
-INTERPRETED = (*LAYOUT, "file type", "file compression", "data ignore value", "wavelength", "band names", "bbl")
+INTERPRETED = (*LAYOUT, "file type", "file compression", "data ignore value")
 
 
 def header_of(data: File) -> File | None:
@@ -75,17 +75,18 @@ def _metadata(fields: dict[str, str]) -> Metadata:
     bands = int(fields["bands"])
     wavelengths, good = (_numbers(fields.get(name, ""), bands) for name in ("wavelength", "bbl"))
     bad = tuple(band for band, flag in enumerate(good) if not flag)
+    names = tuple(items_of(fields.get("band names", "").encode(errors="replace").decode()))
+    lists = {"wavelength": wavelengths, "band names": names}
+    known = (*INTERPRETED, *MAP_FIELDS, *(name for name, items in lists.items() if len(items) == bands))
     native: dict[str, Any] = {
         "ENVI georeferencing": {name: fields[name] for name in MAP_FIELDS if name in fields},
-        "ENVI header's other fields": {
-            name: value for name, value in fields.items() if name not in (*INTERPRETED, *MAP_FIELDS)
-        },
+        "ENVI header's other fields": {name: value for name, value in fields.items() if name not in known},
     }
     return Metadata(
         "envi",
         pixel_size=_pixel_size(fields),
         band_positions=BandPositions.of(wavelengths, fields.get("wavelength units")) if wavelengths else None,
-        channel_names=tuple(items_of(fields.get("band names", "").encode(errors="replace").decode())),
+        channel_names=names,
         bad_bands=bad,
         no_data=_no_data(fields),
         notes=(f"The header marks {len(bad)} of {bands} bands as bad. They are left out.",) * bool(bad),

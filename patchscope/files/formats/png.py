@@ -35,9 +35,8 @@ def datasets(file: File) -> list[Dataset]:
             raise InputError("Of a 16-bit animation only frame 0 can be read. Save the frames as TIFF.")
         return decode_frame(header, frame) if frame else np.atleast_3d(imagecodecs.png_decode(data))
 
-    chunks = _chunks(file)
-    # Pillow reports XMP by itself.
-    chunks = [(kind, body) for kind, body in chunks if not body.startswith(b"XML:com.adobe.xmp")]
+    # Pillow reports XMP and EXIF by itself.
+    chunks = [chunk for chunk in _chunks(file) if not chunk[1].startswith((b"XML:com.adobe", b"Raw profile type exif"))]
     native = {name: [chunk for chunk in chunks if chunk[0] in kinds] for name, kinds in CARRIED.items()}
     metadata = Metadata("png", native={name: kept for name, kept in native.items() if kept})
     # The PNG plugin decodes the image once more to look for EXIF behind it. Spare files that have none.

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -27,16 +28,14 @@ def kept(result: Result) -> set[str]:
         *CARRIED,
         "XMP",
         "premultiplied alpha",
-        *["EXIF"] * (not _is_big(result)),
+        *["EXIF"] * bool(_exif(result)),
         *["colour profile"] * bool(result.colour_profile),
         *_layout(result).kept,
     }
 
 
 def write(result: Result, *paths: Path) -> None:
-    layout, about = _layout(result), result.metadata
-    exif = Image.Exif()
-    exif.load(about.exif if about.exif and not _is_big(result) else b"")
+    layout, exif = _layout(result), _exif(result)
     # tifffile will not write the tags that point to EXIF's directories, so their neighbours hold the places.
     tags = [*_tags(result, exif), *((code - 1, "I", 1, 0, True) for code in DIRECTORIES if code in exif)]
     options = {"metadata": None, **_samples(result, layout.axes), **_resolution(result), **layout.options}
@@ -128,15 +127,29 @@ def _moved(code: int, value: Any, left: int, top: int) -> Any:
     return tuple(numbers.tolist())
 
 
+def _exif(result: Result) -> Image.Exif:
+    """Empty if it cannot be written: in a BigTIFF, or because it is damaged."""
+    with suppress(Exception):  # Pillow raises nearly any type on a damaged tag
+        if result.metadata.exif and not _is_big(result):
+            (exif := Image.Exif()).load(result.metadata.exif)
+            if all(_directory(exif, code, 0) for code in DIRECTORIES if code in exif):
+                return exif
+    return Image.Exif()
+
+
+def _directory(exif: Image.Exif, code: int, offset: int) -> bytes:
+    directory = ImageFileDirectory_v2(group=code)
+    directory.update({tag: value for tag, value in exif.get_ifd(code).items() if tag != ExifTags.IFD.Interop})
+    return directory.tobytes(offset)
+
+
 def _append_directories(path: Path, exif: Image.Exif) -> None:
     with tifffile.TiffFile(path) as tiff:
         places = {code: tiff.pages.first.tags[code - 1].offset for code in DIRECTORIES if code in exif}
     with path.open("r+b") as stream:
         for code, place in places.items():
-            directory = ImageFileDirectory_v2(group=code)
-            directory.update({tag: value for tag, value in exif.get_ifd(code).items() if tag != ExifTags.IFD.Interop})
             end = stream.seek(0, 2)
             start = end + stream.write(bytes(end % 2))
-            stream.write(directory.tobytes(start))
+            stream.write(_directory(exif, code, start))
             stream.seek(place)
             stream.write(struct.pack("<HHII", code, 4, 1, start))

@@ -42,9 +42,9 @@ def plain(result: Result) -> Layout:
     says_nothing = set(axes) <= set("YXS") or (about.axes_guessed and about.format == "tiff" and len(axes) == 3)
     options = {
         "metadata": {"axes": axes, **entries} if entries or not says_nothing else None,
-        "description": about.native.get("description") if says_nothing and not entries else None,
+        "description": about.native.get("description"),
     }
-    kept = {*CALIBRATION, "DPI", "description's entries", *["description"] * bool(options["description"])}
+    kept = {*CALIBRATION, "DPI", "description's entries", "description"}
     table = about.lookup_table
     if table is not None and result.dtype.kind == "u" and len(table) == 256**result.dtype.itemsize and "S" not in axes:
         return Layout(axes, options | {"photometric": "palette", "colormap": table.T}, kept | {"lookup table"})

@@ -263,3 +263,27 @@ def test_a_stack_beyond_four_gigabytes_is_a_calibrated_bigtiff(path, noise, resa
     with tifffile.TiffFile(result := resaved("result.tif")[0]) as tiff:
         assert (tiff.is_bigtiff, tiff.series[0].axes, read_image(result).pixel_size) == (True, "TYX", (0.5, 0.5, "nm"))
         assert_array_equal(tiff.asarray(), movie)
+
+
+@pytest.mark.parametrize("endian", "<>")
+@pytest.mark.parametrize("carrier", ["exif", "text"])
+def test_a_turned_picture_is_not_turned_again(path, noise, resaved, endian, carrier):
+    exif, text = Image.Exif(), PngImagePlugin.PngInfo()
+    exif.endian, exif[ExifTags.Base.Orientation], exif[ExifTags.Base.Make] = endian, 8, "Acme"
+    text.add_text("Raw profile type exif", f"\nexif\n{len(exif.tobytes()):8}\n{exif.tobytes().hex()}\n")
+    Image.fromarray(noise(10, 14)).save(path, "PNG", **({"exif": exif} if carrier == "exif" else {"pnginfo": text}))
+    result, _ = resaved("result.png")
+    assert read_image(result).pixels.shape == read_image(path).pixels.shape == (14, 10)
+    assert Image.open(result).getexif()[ExifTags.Base.Make] == "Acme"
+
+
+def test_damaged_exif_stops_no_saving(path, noise, resaved):
+    Image.fromarray(noise(10, 14)).save(path, "JPEG", exif=b"Exif\0\0broken")
+    assert "cannot hold the EXIF" in resaved("result.tif")[1]
+
+
+def test_a_description_and_tifffiles_entries_are_kept(path, noise, resaved):
+    tifffile.imwrite(path, noise(6, 10, 14), description="Well B2", metadata={"axes": "ZYX", "laser": 488})
+    with tifffile.TiffFile(resaved("result.tif")[0]) as tiff:
+        assert (tiff.pages.first.description, tiff.series[0].axes) == ("Well B2", "ZYX")
+        assert tiff.shaped_metadata[0]["laser"] == 488

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 from math import prod
 
 import numpy as np
@@ -71,7 +72,8 @@ def _stacks(tiff: TiffFile) -> list[Stack]:
     single = all(series.size == series.keyframe.size and series.kind in ("shaped", "generic") for series in images)
     if len(images) > 1 and alike and single and pages[0].axes == "YX":
         return [Stack(pages, (len(pages), *pages[0].shape), "IYX")]
-    return [_stack_of(series, tiff.series.index(series)) for series in images]
+    numbers = {id(series): number for number, series in enumerate(tiff.series)}
+    return [_stack_of(series, numbers[id(series)]) for series in images]
 
 
 def _stack_of(series: TiffPageSeries, number: int) -> Stack:
@@ -94,12 +96,14 @@ def _dataset(name: str, stack: Stack, tiff: TiffFile, masks: Sequence[TiffPageSe
     pages = Pages(stack)
     masks = [mask for mask in masks if mask.shape == (page.imagelength, page.imagewidth)]
 
-    def interpret_with_mask(stored: np.ndarray, metadata: Metadata) -> Decoded:
-        decoded = interpret(stored, page, metadata)
+    metadata = cache(partial(described, tiff, stack))  # only for the series that is chosen: a plate has thousands
+
+    def interpret_with_mask(stored: np.ndarray, layout: Metadata) -> Decoded:
+        decoded = interpret(stored, page, replace(metadata(), order=layout.order, axes_guessed=layout.axes_guessed))
         return _masked(decoded, masks[0]) if masks and prod(stored.shape[:-1]) == masks[0].size else decoded
 
-    dtype, metadata = np.dtype(page.dtype), described(tiff, stack)
-    return Dataset(name, stack.shape, dtype, stack.axes, lambda: pages, metadata, interpret_with_mask, piecewise=True)
+    dtype = np.dtype(page.dtype)
+    return Dataset(name, stack.shape, dtype, stack.axes, lambda: pages, interpret=interpret_with_mask, piecewise=True)
 
 
 def _masked(decoded: Decoded, mask: TiffPageSeries) -> Decoded:

@@ -34,20 +34,20 @@ def stacks_present(pixels: list[Element], tiff: TiffFile) -> list[Stack]:
     return stacks or [_stack(pages, list(range(len(pages))), pixels[0], 0)]
 
 
-def fields(tiff: TiffFile, number: int) -> dict[str, Any]:
+def fields(tiff: TiffFile, stack: Stack) -> dict[str, Any]:
     """What `Metadata` takes from an image's XML."""
-    root = _root(tiff)
-    if root is None or number >= len(found := root.findall("{*}Image")):
+    if (root := _root(tiff)) is None:
         return {}
-    get = found[number].findall("{*}Pixels")[0].get
+    image = root.findall("{*}Image")[stack.number]
+    get = image.findall("{*}Pixels")[0].get
     steps = {
         axis: Step(float(size), unit_named(get(f"{name}Unit", unit)))
         for axis, name, unit in [("Z", "PhysicalSizeZ", "µm"), ("T", "TimeIncrement", "s")]
         if (size := get(name))
     }
-    names = tuple(channel.get("Name", "") for channel in found[number].findall("{*}Pixels/{*}Channel"))
+    names = tuple(channel.get("Name", "") for channel in image.findall("{*}Pixels/{*}Channel"))
     alone = copy(root)
-    alone[:] = [child for child in root if child is found[number] or child not in found]
+    alone[:] = [child for child in root if child is image or child.tag != image.tag]
     return {
         "format": "ome-tiff",
         "pixel_size": PixelSize.of(get("PhysicalSizeX"), get("PhysicalSizeY"), get("PhysicalSizeXUnit", "µm")),

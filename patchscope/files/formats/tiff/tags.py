@@ -33,30 +33,38 @@ GEOTIFF_UNITS = {9001: "m", 9002: "ft", 9003: "ft"}
 
 def described(tiff: TiffFile, stack: Stack) -> Metadata:
     page = stack.keyframe
-    dpi, xmp = _dpi(page), page.tags.valueof(700)
-    native: dict[str, Any] = {
-        name: [_raw(page.tags[code]) for code in codes if code in page.tags] for name, codes in CARRIED.items()
-    }
-    if page.description.isascii() and not (tiff.is_imagej or tiff.is_ome or page.is_shaped):
-        native["description"] = page.description
-    found: dict[str, Any] = {
-        "format": "tiff",
-        "no_data": no_data_in(page),
-        "dpi": dpi,
-        "colour_profile": page.tags.valueof(34675),
-        "xmp": upright_xmp(xmp) if isinstance(xmp, bytes) else None,
-        "notes": stack.notes,
-    }
-    for source in (_exif, _imagej, _shaped, lambda tiff, stack: ome.fields(tiff, stack.number)):
-        with suppress(ValueError, TypeError, LookupError, OSError, SyntaxError):  # a damaged tag spoils no pixels
+    found: dict[str, Any] = {"format": "tiff", "no_data": no_data_in(page), "notes": stack.notes}
+    native: dict[str, Any] = {}
+    # The later ones know better.
+    for source in (_plain, _carried, _exif, _vendors, _imagej, _shaped, ome.fields):
+        with suppress(Exception):  # a damaged tag can raise any type, and is no reason to refuse intact pixels
             fields = source(tiff, stack)
-            native |= fields.pop("native", {})
-            found |= fields
-    with suppress(ValueError, TypeError, KeyError, IndexError):
-        found["pixel_size"] = found.get("pixel_size") or next(filter(None, _pixel_sizes(tiff, page, dpi)), None)
+            native |= {name: kept for name, kept in fields.pop("native", {}).items() if kept}
+            found |= {name: value for name, value in fields.items() if value}
     if page.photometric == PHOTOMETRIC.CFA:
         found["notes"] += ("This is a colour sensor's raw mosaic. Develop it first to get a picture.",)
-    return _with_band_positions(Metadata(**found, native={name: kept for name, kept in native.items() if kept}))
+    return _with_band_positions(Metadata(**found, native=native))
+
+
+def _plain(tiff: TiffFile, stack: Stack) -> dict[str, Any]:
+    page = stack.keyframe
+    xmp, is_free_text = page.tags.valueof(700), not (tiff.is_imagej or tiff.is_ome)
+    description = page.description if is_free_text and page.description != page.shaped_description else ""
+    return {
+        "dpi": _dpi(page),
+        "colour_profile": page.tags.valueof(34675),
+        "xmp": upright_xmp(xmp) if isinstance(xmp, bytes) else None,
+        "native": {"description": description.encode()},
+    }
+
+
+def _carried(tiff: TiffFile, stack: Stack) -> dict[str, Any]:
+    tags = stack.keyframe.tags
+    return {"native": {name: [_raw(tags[code]) for code in codes if code in tags] for name, codes in CARRIED.items()}}
+
+
+def _vendors(tiff: TiffFile, stack: Stack) -> dict[str, Any]:
+    return {"pixel_size": next(filter(None, _pixel_sizes(tiff, stack.keyframe)), None)}
 
 
 def _raw(tag: Any) -> tuple[int, int, int, Any, bool]:
@@ -128,7 +136,7 @@ def _shaped(tiff: TiffFile, stack: Stack) -> dict[str, Any]:
     }
 
 
-def _pixel_sizes(tiff: TiffFile, page: TiffPage, dpi: tuple[float, float] | None) -> Iterator[PixelSize | None]:
+def _pixel_sizes(tiff: TiffFile, page: TiffPage) -> Iterator[PixelSize | None]:
     value = page.tags.valueof
     if tiff.is_fei and (scan := (tiff.fei_metadata or {}).get("Scan")):
         yield PixelSize.of(scan.get("PixelWidth"), scan.get("PixelHeight"), "m")
@@ -150,7 +158,7 @@ def _pixel_sizes(tiff: TiffFile, page: TiffPage, dpi: tuple[float, float] | None
         x, y = value(33550)[:2] if 33550 in page.tags else np.hypot(matrix[:2], matrix[4:6])
         linear = GEOTIFF_UNITS.get(keys.get("ProjLinearUnitsGeoKey", 9001), "")
         yield PixelSize.of(x, y, {1: linear, 2: "degrees"}.get(keys.get("GTModelTypeGeoKey", 0), ""))
-    if dpi and min(dpi) > FINEST_DPI:
+    if (dpi := _dpi(page)) and min(dpi) > FINEST_DPI:
         yield PixelSize.of(25_400 / dpi[0], 25_400 / dpi[1], "µm")
 
 
