@@ -110,6 +110,8 @@ class Metadata:
     channel_names: tuple[str, ...] = ()
     bad_bands: tuple[int, ...] = ()
     no_data: float | None = None
+    has_mask_page: bool = False
+    """Whether a TIFF's transparency is a page of its own, not a channel."""
     origin: tuple[int, int] = (0, 0)
     """Where a crop's corner lay in the file, as x and y. Writers move the georeferencing by it."""
     colour_profile: bytes | None = None

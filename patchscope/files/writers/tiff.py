@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,7 @@ def kept(result: Result) -> set[str]:
 
 
 def write(result: Result, *paths: Path) -> None:
+    result, mask = _mask_apart(result)
     layout, exif = _layout(result), _exif(result)
     # tifffile will not write the tags that point to EXIF's directories, so their neighbours hold the places.
     tags = [*_tags(result, exif), *((code - 1, "I", 1, 0, True) for code in DIRECTORIES if code in exif)]
@@ -50,8 +52,18 @@ def write(result: Result, *paths: Path) -> None:
             extratags=[*tags, *options.pop("extratags", ())],
             **options,
         )
+        if mask is not None:
+            tiff.write(mask, photometric="mask", subfiletype=tifffile.FILETYPE.MASK, metadata=None)
     if any(code in exif for code in DIRECTORIES):
         _append_directories(paths[0], exif)
+
+
+def _mask_apart(result: Result) -> tuple[Result, np.ndarray | None]:
+    """GDAL takes a last channel for alpha only in gray or RGB integers. It heeds a mask page in any image."""
+    if not (result.has_alpha and result.metadata.has_mask_page):
+        return result, None
+    plane = result.plane(0, 0)
+    return replace(result, has_alpha=False, plane=lambda t, z: plane[..., :-1]), plane[..., -1] != 0
 
 
 def _layout(result: Result) -> Layout:

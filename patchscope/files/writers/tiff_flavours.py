@@ -38,7 +38,8 @@ def plain(result: Result) -> Layout:
     entries = dict(about.native.get("description's entries", {}))
     if about.pixel_size and "georeferencing" not in about.native and not about.dpi:
         entries["pixel_size"] = about.pixel_size._asdict()
-    entries |= {key: value for key, value in [("axis_steps", about.steps), ("channel_names", _labels(result))] if value}
+    labels = [] if "GDAL metadata" in about.native else _labels(result)
+    entries |= {key: value for key, value in [("axis_steps", about.steps), ("channel_names", labels)] if value}
     says_nothing = set(axes) <= set("YXS") or (about.axes_guessed and about.format == "tiff" and len(axes) == 3)
     options = {
         "metadata": {"axes": axes, **entries} if entries or not says_nothing else None,

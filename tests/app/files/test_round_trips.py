@@ -287,3 +287,17 @@ def test_a_description_and_tifffiles_entries_are_kept(path, noise, resaved):
     with tifffile.TiffFile(resaved("result.tif")[0]) as tiff:
         assert (tiff.pages.first.description, tiff.series[0].axes) == ("Well B2", "ZYX")
         assert tiff.shaped_metadata[0]["laser"] == 488
+
+
+def test_gdals_mask_page_and_band_names(path, noise, resaved):
+    items = "".join(f'<Item name="DESCRIPTION" sample="{band}">B{band}</Item>' for band in range(5))
+    scene, mask, xml = noise(10, 14, 5, dtype=np.float32), noise(10, 14) > 50, f"<GDALMetadata>{items}</GDALMetadata>"
+    with tifffile.TiffWriter(path) as tiff:
+        tags = [*GEO_TAGS, (42112, "s", 0, xml)]
+        tiff.write(scene, photometric="minisblack", planarconfig="contig", extratags=tags, metadata=None)
+        tiff.write(mask, photometric="mask", subfiletype=4, metadata=None)
+    assert read_image(path).channel_names == ("B0", "B1", "B2", "B3", "B4")
+    with tifffile.TiffFile(resaved("result.tif")[0]) as tiff:
+        assert (tiff.pages[1].is_mask, tiff.pages.first.tags[42112].count) == (True, len(xml) + 1)
+        assert_array_equal(tiff.pages[0].asarray(), scene)
+        assert_array_equal(tiff.pages[1].asarray(), mask)

@@ -107,10 +107,11 @@ def _dataset(name: str, stack: Stack, tiff: TiffFile, masks: Sequence[TiffPageSe
 
 
 def _masked(decoded: Decoded, mask: TiffPageSeries) -> Decoded:
-    """Apply a transparency mask that is stored as a page of its own, as GDAL does. It is saved as alpha."""
+    """Apply a transparency mask that is stored as a page of its own, as GDAL does."""
     known = Pages(_stack_of(mask, 0))[slice(None), slice(None)].reshape(*decoded.pixels.shape[:-1], 1) != 0
     return replace(
         decoded,
+        metadata=replace(decoded.metadata, has_mask_page=decoded.alpha is None),
         observed=known if decoded.observed is None else known & decoded.observed,
         alpha=known * (np.array(decoded.peak or 1, decoded.pixels.dtype) if decoded.alpha is None else decoded.alpha),
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
+from xml.etree.ElementTree import fromstring
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -36,7 +37,7 @@ def described(tiff: TiffFile, stack: Stack) -> Metadata:
     found: dict[str, Any] = {"format": "tiff", "no_data": no_data_in(page), "notes": stack.notes}
     native: dict[str, Any] = {}
     # The later ones know better.
-    for source in (_plain, _carried, _exif, _vendors, _imagej, _shaped, ome.fields):
+    for source in (_plain, _carried, _exif, _vendors, _gdal, _imagej, _shaped, ome.fields):
         with suppress(Exception):  # a damaged tag can raise any type, and is no reason to refuse intact pixels
             fields = source(tiff, stack)
             native |= {name: kept for name, kept in fields.pop("native", {}).items() if kept}
@@ -72,6 +73,8 @@ def _raw(tag: Any) -> tuple[int, int, int, Any, bool]:
     code, dtype, count, data, _ = tag.astuple()
     if dtype not in (DATATYPE.BYTE, DATATYPE.ASCII, DATATYPE.UNDEFINED):
         data = tuple(np.frombuffer(data, tag.parent.byteorder + TIFF.DATA_FORMATS[dtype][-1]).tolist())
+    elif dtype == DATATYPE.ASCII:
+        data = data.removesuffix(b"\0")  # the writer ends the text itself
     return code, dtype, count, data, True
 
 
@@ -100,6 +103,17 @@ def _exif(tiff: TiffFile, stack: Stack) -> dict[str, Any]:
     exif.update({code: stored[code] for code in CARRIED["descriptive tags"] if isinstance(stored.get(code), str)})
     exif.update({code: stored.get_ifd(code) for code in (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo) if code in stored})
     return {"exif": exif.tobytes()}
+
+
+def _gdal(tiff: TiffFile, stack: Stack) -> dict[str, Any]:
+    """The names and wavelengths that GDAL lists band by band."""
+    items = fromstring(stack.keyframe.tags.valueof(42112, "<none/>")).findall("Item[@sample]")
+    items.sort(key=lambda item: int(item.attrib["sample"]))
+    names, places, units = (
+        [item.text or "" for item in items if item.get("name") == name]
+        for name in ("DESCRIPTION", "wavelength", "wavelength_units")
+    )
+    return {"channel_names": tuple(names), "band_positions": places and BandPositions.of(places, "".join(units[:1]))}
 
 
 def _imagej(tiff: TiffFile, stack: Stack) -> dict[str, Any]:
