@@ -30,6 +30,7 @@ pre { background: #f6f8fa; padding: 1rem; white-space: pre-wrap; break-inside: a
 FRAGMENT_STYLE = """
 h2 { font-size: 1.15rem; margin-top: 1rem } .answer { font-size: 1rem; margin-top: .3rem } small { color: inherit }
 figure:only-of-type { width: min(100%, 34rem) }
+div:has(> h2) { display: inline-block; vertical-align: top; width: 47%; margin-right: 2% }
 """
 
 

@@ -19,8 +19,12 @@ from patchscope.figures.raster import mosaic, signed
 SpectrumScale = Literal["log", "linear", "cumulative"]
 SHARE = "Share of the variance"
 
-# Few ticks, or a logarithmic axis draws every one of its minor lines.
-VARIANCE_AXIS = alt.Axis(labelExpr="format(datum.value, ',~g')", tickCount=5)
+# A logarithmic axis has a tick at every digit. Left alone, it labels those that happen to have room.
+LOG_AXIS = alt.Axis(
+    labelExpr="test(/^[13]/, format(datum.value, 'e')) ? format(datum.value, ',~g') : ''",
+    labelOverlap=False,
+    tickCount=5,
+)
 
 
 def eigenpatches(pca: PCA, shape: tuple[int, ...], count: int, columns: int = 10, width: int = 600) -> Plate:
@@ -63,7 +67,7 @@ def _spectrum(scale: SpectrumScale, names: Sequence[str]) -> alt.TopLevelMixin:
         level = alt.Chart(alt.NamedData("dimension")).encode(y=alt.YDatum(EFFECTIVE_SHARE, type="quantitative"))
         marks += level.mark_rule(color=GRAY, strokeDash=[5, 3], strokeWidth=2)
     else:
-        y = alt.Y("Variance:Q", axis=VARIANCE_AXIS).scale(type=scale)
+        y = alt.Y("Variance:Q", axis=LOG_AXIS if scale == "log" else alt.Axis(format=",~g")).scale(type=scale)
     colour = colour if len(names) > 1 else colour.legend(None)
     return line(x, y, colour, height=380, point=alt.OverlayMarkDef(size=22)) + marks
 
@@ -78,7 +82,7 @@ def spectra(variances: Mapping[str, np.ndarray], colours: Sequence[str], label: 
 
 @template
 def _spectra(label: str, names: Sequence[str], colours: Sequence[str]) -> alt.TopLevelMixin:
-    return line(whole("Component"), alt.Y(f"{label}:Q", axis=VARIANCE_AXIS).scale(type="log"), series(names, colours))
+    return line(whole("Component"), alt.Y(f"{label}:Q", axis=LOG_AXIS).scale(type="log"), series(names, colours))
 
 
 def projection(e: Exploration, across: int, down: int) -> Chart:
