@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from patchcore.display import shown
+from patchcore.numerics.products import product
 
 EFFECTIVE_SHARE = 0.95
 # Below this share of the largest eigenvalue, a direction is the eigensolver's rounding, in float64 and in float32.
@@ -80,10 +81,11 @@ def leading_scores(patches: np.ndarray, count: int, resolution: float = 0.0) -> 
     rows = patches - patches.mean(axis=0)
     unit = np.abs(rows).max() * np.sqrt(len(rows)) or 1.0
     rows = (rows / unit).astype(np.float32)
-    gram = _smaller_gram(rows)
+    # SciPy has its own BLAS. NumPy's stays on one thread here, or the two pools of threads would wait for each other.
+    gram = product(rows, rows.T) if len(rows) < rows.shape[1] else product(rows.T, rows)
     sums, vectors = eigh(gram, subset_by_index=(max(len(gram) - count, 0), len(gram) - 1), check_finite=False)
     vectors = vectors[:, sums > max(SINGLE_NULL_SHARE * sums[-1], len(rows) * (resolution / unit) ** 2)][:, ::-1]
-    return (vectors if len(rows) < rows.shape[1] else rows @ vectors).astype(np.float64)
+    return (vectors if len(rows) < rows.shape[1] else product(rows, vectors)).astype(np.float64)
 
 
 def _centered(patches: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

@@ -29,7 +29,7 @@ def test_pure_noise_is_called_that(image, options):
 
 @pytest.mark.parametrize(("offset", "share"), [(0, 1), (0.5, 1 / 4)], ids=["on pixels", "between four"])
 def test_the_floor_has_the_variance_that_interpolation_leaves(offset, share):
-    e = explore_places(RNG.normal(0, 3, (256, 256)), GRID + offset, 7)
+    e = explore_places(RNG.normal(0, 3, (256, 256)), GRID + offset, 7, mirrored=np.arange(len(GRID)) % 2)
     assert e.verdict.noise_floor.variances.mean() == pytest.approx(9 * share, rel=0.1)
     np.testing.assert_allclose(e.verdict.noise_floor.variances, e.pca.variances, rtol=0.3)
 
