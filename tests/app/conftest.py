@@ -59,10 +59,10 @@ class App(AppTest):
 
 @pytest.fixture
 def open_link():
-    def opened(**query):
+    def opened(page=None, **query):
         app = App(str(Path(__file__).with_name("entry.py")), default_timeout=60)
         app.query_params.update(query)
-        return app.step()
+        return app.visit(page) if page else app.step()
 
     return opened
 

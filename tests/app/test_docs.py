@@ -3,6 +3,7 @@
 import re
 import shlex
 from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
 import pytest
@@ -47,3 +48,16 @@ def test_links_lead_somewhere(doc):
 def test_the_reference_is_current():
     written = make_reference.TARGET.read_text(encoding="utf-8")
     assert written == make_reference.reference(), "Run: python -m docs.make_reference"
+
+
+def test_the_lecturers_links_open_with_every_setting_in_use(open_link):
+    for address in re.findall(
+        r"\]\((http://localhost[^)]*)", (ROOT / "docs" / "lecture.md").read_text(encoding="utf-8")
+    ):
+        url = urlsplit(address)
+        query = parse_qs(url.query)
+        app = open_link(url.path[1:] or "Select", **query)
+        assert app.headline
+        for key, texts in query.items():
+            shown = "{}-{}".format(*app.point) if key == "at" else app.session_state[f"{key}-0"]
+            assert [str(value) for value in np.atleast_1d(shown)] == texts

@@ -156,6 +156,16 @@ def test_a_dictionary_is_learned_and_explains_any_patch(app, image, learner):
     assert not app.warning
 
 
+def test_a_mask_and_its_inversion_stay_with_their_image_and_a_dictionary_with_the_visitor(app):
+    app.upload("photo.npy", PHOTO).visit("Inpaint").upload("mask.npy", PHOTO > 99, picker=1).set(invert=True)
+    app.upload("other.npy", PHOTO[::-1]).upload("mask.npy", PHOTO > 99, picker=1)
+    assert not app.control("Invert the mask").value
+    app.visit("Sensing").set(solvers=["OMP"]).upload("atoms.npy", np.eye(64), picker=1)
+    app.control("Image").select("photo.npy")
+    assert "atoms.npy" in [text.value for text in app.step().sidebar.text]
+    assert app.visit("Inpaint").control("Invert the mask").value
+
+
 def test_a_job_past_the_budget_is_refused_and_a_crop_offered(app, monkeypatch):
     monkeypatch.setattr(budget, "JOB_GB", 0.3)
     assert "Choose a crop" in app.visit("Denoise").warning[0].value

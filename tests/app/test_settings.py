@@ -4,6 +4,7 @@ import base64
 import re
 from io import BytesIO
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -14,7 +15,10 @@ from skimage import data
 from spectral import envi
 
 import patchcore
+from patchcore.patches.candidates import extract_candidates as extract
 from patchscope import budget
+from patchscope.ui.components import downloads
+from patchscope.ui.explore import explorer
 
 PHOTO = data.camera()[100:160, 200:280]
 REBUILD, WHICH = "Rebuild the seed from its first components", "This file holds several images. Which one?"
@@ -111,6 +115,26 @@ def test_the_user_says_what_the_pages_of_a_plain_tiff_are(app):
     assert "5 bands" in app.step().sidebar.caption[0].value
     app.control("Pages are").select("Z")
     assert app.step().control("Z").max == 4
+
+
+def test_the_exports_hold_the_pages_own_choices(app, monkeypatch):
+    menus = []
+    monkeypatch.setattr(downloads, "menu", lambda source, code, files: menus.append(files))
+    app.set(neighbors=30, window=30, rebuild=7, axis_x=4, components=[2, 11], spectrum="linear").visit("PCA")
+    report, pictures = (build() for _, build in list(menus[-1].values())[:2])
+    for words in ("seed from 7 components", "components 4 and 2", "components 4 and 3", "Spectrum, linear", "<td>11<"):
+        assert words in report
+    with ZipFile(BytesIO(pictures)) as archive:
+        [name] = [name for name in archive.namelist() if "from-7-components" in name]
+        np.testing.assert_array_equal(Image.open(archive.open(name)), plate(app, "The mean, the seed from 7"))
+
+
+def test_a_window_too_large_for_a_visitors_cache_is_not_kept_in_it(app, monkeypatch):
+    sizes = []
+    monkeypatch.setattr(explorer, "extract_candidates", lambda *given: sizes.append(given[2].window) or extract(*given))
+    for window in (40, 300):
+        app.set(window=window, centers="all", neighbors=20).set(neighbors=21)
+    assert sizes == [40, 300, 300]
 
 
 def test_contrast_is_in_the_files_units_and_changes_no_result(app):

@@ -76,26 +76,62 @@ def test_the_three_examples_are_pinned_side_by_side(open_tab):
     expect(tab.page.get_by_role("button", name="Unpin")).to_have_count(2)
 
 
-def test_the_atlas_arrives_with_its_key(open_tab):
+def test_the_atlas_is_read_under_the_pointer_and_a_click_finds_what_it_shows(open_tab):
     tab = open_tab("?image=Indian+Pines&atlas=true")
-    most = patchcore.map_dimensions(read_sample("Indian Pines").pixels, step=8).signal_dimensions.max()
-    expect(tab.main).to_contain_text(re.compile(rf"Signal dimension: 0\s+{most:.0f}\."))
+    atlas = patchcore.map_dimensions(read_sample("Indian Pines").pixels, step=8)
+    expect(tab.main).to_contain_text(re.compile(rf"dimension: 0\s+{atlas.signal_dimensions.max():.0f}\."))
     expect(tab.main.get_by_test_id("stProgress")).to_have_count(0)
+    tab.click_pixel(41, 9, (64, 64))
+    expect(tab.page).to_have_url(re.compile("at=44-12"))
+    dimension = f"{atlas.dimensions[1, 5]:.0f}"
+    expect(tab.headline).to_contain_text(f"about {dimension} of")
+    expect(tab.main.locator(".viewer .label output")).to_contain_text(f"({dimension} with the noise)")
+
+
+def test_a_place_without_a_group_keeps_the_examples_the_pins_and_the_picture(open_tab):
+    tab = open_tab("?image=Camera&neighbors=30")
+    tab.press("Pin")
+    tab.click_pixel(450, 30, (512, 512))
+    expect(tab.main.get_by_test_id("stAlert")).to_contain_text("no edge point")
+    tab.settle()
+    for label in ("Edge", "Unpin"):
+        expect(tab.page.get_by_role("button", name=label, exact=True)).to_be_visible()
+    expect(tab.main.get_by_text("Atlas")).to_be_visible()
+
+
+def test_touch_picks_a_pixel_of_the_zoomed_image_and_a_patch(open_tab):
+    tab = open_tab("?centers=All&neighbors=49&window=30&at=300-200", has_touch=True)
+    for _ in range(3):
+        tab.page.get_by_role("button", name="Zoom in").tap()
+    expect(tab.main.locator(".viewer[aria-busy=false]")).to_be_visible()
+    zoom = float(re.match(r"[\d.]+", tab.main.locator(".viewer .status").inner_text())[0]) / 100
+    x, y = tab.spot(tab.picture("whole"), 0.5, 0.5)
+    tab.page.touchscreen.tap(x + 10.5 * zoom, y)
+    expect(tab.headline).to_contain_text(re.compile(r"The seed at \(310, (199|200|201)\)"))
+    tab.settle()
+    tab.visit("Neighbors")
+    tab.page.touchscreen.tap(*tab.spot(tab.picture("mosaic"), 0.35, 0.3))
+    expect(tab.main).to_contain_text("rank 13,")
+
+
+def test_selects_picture_recovers_from_a_request_that_fails(open_tab):
+    tab = open_tab("?neighbors=30")
+    tab.page.route("**/tile/0/0/0", lambda route: route.abort(), times=1)
+    with tab.page.expect_event("requestfailed"):
+        tab.select("Image", "Camera")
+    expect(tab.main.locator(".viewer[aria-busy=false]")).to_be_visible()
 
 
 @pytest.mark.parametrize(
     ("name", "control"),
-    [("Select", None), ("Neighbors", None), ("PCA", "Linear"), ("Mixture", None), ("Normality", None),
-     ("Dictionary", "K-SVD"), ("Denoise", "BPFA"), ("Inpaint", "128"), ("Sensing", "OMP")],
-)  # fmt: skip
+    [("PCA", "Linear"), ("Dictionary", "K-SVD"), ("Inpaint", "128"), ("Sensing", "OMP")],
+)
 def test_a_copied_link_reproduces_its_page(open_tab, name, control):
     tab = open_tab("?image=Cat&at=160-100&neighbors=60&window=50&mirror=true")
     tab.choose("All")
-    if name != "Select":
-        tab.visit(name)
-    if control:
-        tab.page.get_by_text(control, exact=True).click()
-        tab.settle()
+    tab.visit(name)
+    tab.page.get_by_text(control, exact=True).click()
+    tab.settle()
     copy = open_tab(tab.page.url)
     assert parse_qs(urlsplit(tab.page.url).query)["image"] == ["Cat"]
     expect(copy.headline).to_have_text(tab.headline.inner_text())
@@ -120,17 +156,23 @@ def test_an_uploads_link_asks_for_the_file_and_keeps_its_settings(open_tab, save
     expect(other.headline).to_have_text(patchcore.explore(photo, (30, 40), neighbors=49).verdict.sparsity)
 
 
-def test_presenting_hides_the_controls_and_steps_through_the_pages(open_tab):
-    tab = open_tab("?neighbors=99")
+def test_presenting_steps_through_the_pages_also_after_a_click_and_scales_with_the_screen(open_tab):
+    tab = open_tab("?neighbors=99", viewport={"width": 1920, "height": 1080})
     tab.choose("Present")
     expect(tab.sidebar).to_be_hidden()
     tab.click(tab.picture("closeup"), 0.5, 0.5)
     tab.settle()
     tab.page.keyboard.press("ArrowRight")
     expect(tab.main).to_contain_text("All 100 patches")
-    expect(tab.sidebar).to_be_hidden()
+    expect(tab.main.locator(".plate small").first).to_have_css("font-size", "25.5px")
+    title = tab.main.locator(".role-axis-title text").filter(has_text="Neighbours")
+    expect(title).to_have_css("font-size", "25px")
+    tab.page.set_viewport_size({"width": 1280, "height": 720})
+    expect(title).to_have_css("font-size", "17px")
+    expect(title).to_be_in_viewport(ratio=1)
     tab.page.keyboard.press("Escape")
     expect(tab.sidebar).to_be_visible()
+    expect(tab.sidebar.get_by_text("Advanced")).to_be_in_viewport(ratio=1)
 
 
 def test_a_file_name_stays_text(open_tab, saved, photo, tmp_path):

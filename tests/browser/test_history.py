@@ -28,7 +28,7 @@ def test_each_action_is_one_step_and_back_restores_it_with_its_result(open_tab, 
     def denoise():
         tab.visit("Denoise")
         tab.press("Denoise")
-        expect(tab.headline).to_contain_text("dB")
+        expect(tab.headline).to_contain_text("changed the values")
 
     actions = [
         lambda: tab.click_pixel(420, 119, (400, 600)),
@@ -56,12 +56,23 @@ def test_each_action_is_one_step_and_back_restores_it_with_its_result(open_tab, 
     assert seen(tab) == trail[1]
 
 
-def test_the_first_upload_after_a_restart_of_the_server_arrives(open_tab, saved, photo):
-    with serving() as first:
-        tab = open_tab(f"{first.url}/?image=Camera&neighbors=40")
-        tab.select("Image", "Brick")
+def test_under_a_sub_path_history_works_and_the_first_upload_after_a_restart_arrives(open_tab, saved, photo):
+    settings = {"STREAMLIT_SERVER_BASE_URL_PATH": "lab/patches"}
+    with serving(settings=settings) as first:
+        tab = open_tab(f"{first.url}/Neighbors?image=Camera&neighbors=40")
+        start = seen(tab)
+        tab.visit("Select")
+        tab.click_pixel(290, 390, (512, 512))
+        tab.settle()
+        assert tab.page.url.startswith(f"{first.url}/?image=Camera&neighbors=40&at=2")
+        tab.reload()
+        expect(tab.main.locator(".viewer[aria-busy=false]")).to_be_visible()
+        tab.back()
+        tab.back()
+        assert seen(tab) == start
+        tab.forward()
     tab.page.wait_for_selector("[data-test-connection-state=CONNECTED]", state="detached")
-    with serving(port=first.port):
+    with serving(settings=settings, port=first.port):
         tab.page.wait_for_selector("[data-test-connection-state=CONNECTED]")
         tab.settle()
         tab.upload(saved("photo.png", photo))

@@ -15,17 +15,12 @@ from patchcore.patches.candidates import Candidates, extract_candidates
 from patchscope import budget
 from patchscope.figures.views import specimen_look
 from patchscope.source import Source
-from patchscope.ui.components import picker
 from patchscope.ui.session import visitor
 from patchscope.ui.sidebar import appearance, images, options
 from patchscope.ui.viewer import viewer
 from patchscope.ui.viewer.tiles import Layer
 
 CACHE_BYTES = 32 * 2**20
-
-
-def move_within(box: Box, across: float, down: float) -> None:
-    images.move_to(picker.pixel_at(box, across, down))
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from patchcore.box import Box
-from patchscope.figures.figure import SKY
+from patchscope.figures.figure import SKY, Plate
 from patchscope.figures.raster import fitted
 from patchscope.figures.views import Look, Overview
 from patchscope.recipes.wording import part_of
@@ -89,6 +89,7 @@ def choose_crop(source: Source) -> Box | None:
 
     canvas = visitor.current().remember("thumbnail", (source.digest, look(source)), thumbnail).canvas()
     pixels, key = canvas.outline(crop, SKY).pixels, f"crop-{source.digest}"
-    picker.clickable(pixels, key, lambda *shares: move(picker.pixel_at(source.box, *shares)))
-    st.caption("Click to move the crop.")
+    picker.plate(
+        Plate("", pixels, "Click to move the crop."), key, lambda *shares: move(picker.pixel_at(source.box, *shares))
+    )
     return crop
