@@ -1,0 +1,269 @@
+"""Matches: every place in an image that is like one, and their aligned average."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from patchcore.box import Box
+from patchcore.display import shown
+from patchcore.errors import InputError, require_whole
+from patchcore.find.alignment import aligned_patches, mean_and_deviation
+from patchcore.find.correlation import BLUR, BLUR_REACH, Places, Template, scan
+from patchcore.find.field import Field
+from patchcore.find.instances import choose_threshold, one_for_each
+from patchcore.image import as_image
+from patchcore.lazy import lazy
+from patchcore.patches.specimen import Specimen
+from patchcore.progress import Callback, portion, silent
+
+SIZES = 5, 127
+# A larger patch is searched for at a coarser scale.
+MOST_SAMPLES = 23
+# The template is the average of the best matches in a square of this many samples around the click, found twice.
+NEIGHBOURHOOD = 232
+ROUNDS = 2
+ENOUGH, MOST_IN_TEMPLATE = 12, 100
+# The average takes matches until it has read this many values: 2,000 gray patches of 15 × 15, but at least 100.
+VALUES_AVERAGED = 450_000
+MOST_DRIFT = 1.0
+LEAST_OBSERVED = 0.6
+# A patch whose values vary by less than this share of their size holds only rounding.
+FLAT = 1e-5
+
+
+@shown("centers")
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """The places like a clicked one, as `find_matches` returns them: the click first, then the most alike.
+
+    Attributes
+    ----------
+    centers : (n, 2) ndarray
+        The places as x, y, to a fraction of a pixel.
+    scores : (n,) ndarray
+        1 for a perfect copy, and 0 for a patch that is no more alike than a blank one.
+    angles : (n,) ndarray
+        How far each is turned against the clicked one, in degrees, anticlockwise.
+    mirrored : (n,) ndarray of bool
+        Which are mirror images: left and right exchanged, then turned.
+    average, variation : (size, size) or (size, size, C) ndarray
+        The mean and the standard deviation of the aligned patches, as the clicked one lies, in the image's units.
+    n_averaged : int
+        How many went into them. Of very many matches, an even sample does.
+    threshold, chosen_threshold : float
+        The least score of a match, and the one that is chosen when none is given.
+    candidates : Places
+        All places with a positive score, of which the matches are the first.
+    score : (H, W) ndarray
+        The score of the patch around each pixel.
+    size : int
+        The side of a patch.
+    """
+
+    candidates: Places
+    threshold: float
+    chosen_threshold: float
+    score: np.ndarray
+    size: int
+    pixels: np.ndarray
+    observed: np.ndarray | None
+
+    def with_threshold(self, threshold: float | None) -> "Matches":
+        """The same search under another threshold, from 0 to 1, or under the chosen one."""
+        _check_threshold(threshold)
+        return replace(self, threshold=self.chosen_threshold if threshold is None else float(threshold))
+
+    @lazy
+    def places(self) -> Places:
+        return self.candidates[: 1 + np.count_nonzero(1 - self.candidates.distances[1:] >= self.threshold)]
+
+    @property
+    def centers(self) -> np.ndarray:
+        return self.places.centers
+
+    @property
+    def scores(self) -> np.ndarray:
+        return 1 - self.places.distances
+
+    @property
+    def angles(self) -> np.ndarray:
+        return (np.degrees(self.places.angles) + 180) % 360 - 180
+
+    @property
+    def mirrored(self) -> np.ndarray:
+        return self.places.mirrored
+
+    @property
+    def n_averaged(self) -> int:
+        return min(len(self.places), max(100, VALUES_AVERAGED // self.size**2))
+
+    @property
+    def average(self) -> np.ndarray:
+        return self._moments[0]
+
+    @property
+    def variation(self) -> np.ndarray:
+        return self._moments[1]
+
+    def sample(self, count: int) -> Places:
+        """At most so many matches, from the best to the worst at even steps."""
+        return self.places[np.linspace(0, len(self.places) - 1, min(count, len(self.places))).astype(np.intp)]
+
+    def patches(self, places: Places) -> np.ndarray:
+        """(n, size, size, C): the aligned patches at some places. A value that is not observed is NaN."""
+        parts = aligned_patches(np.atleast_3d(self.pixels), self.observed, places, self.size)
+        return np.concatenate([np.where(known, patches, np.nan) for patches, known in parts])
+
+    @lazy
+    def _moments(self) -> np.ndarray:
+        moments = mean_and_deviation(np.atleast_3d(self.pixels), self.observed, self.sample(self.n_averaged), self.size)
+        return np.reshape(moments, (2, self.size, self.size, *self.pixels.shape[2:]))
+
+
+def find_matches(
+    image: ArrayLike | Specimen,
+    at: Sequence[float],
+    size: int = 15,
+    *,
+    rotate: bool = True,
+    mirror: bool = False,
+    threshold: float | None = None,
+    observed: ArrayLike | None = None,
+    progress: Callback = silent,
+) -> Matches:
+    """Find every place that is like the one at `at` = (x, y), once for each instance.
+
+    The disc around the click is compared with the image, then replaced by the average of its best matches, which has
+    little noise. Brightness is ignored, but contrast counts: a dim atom does not match a bright one.
+
+    Parameters
+    ----------
+    image : (H, W) or (H, W, C) array_like, or Specimen
+        The image, in any units. A cube is searched in three spectral principal components, and averaged in all bands.
+    at : (x, y)
+        The thing to find, counted from 0. A point too near the edge moves inwards until its patch fits.
+    size : int
+        The side of the patch in pixels, from 5 to 127. Only places whose patch lies in the image are found.
+    rotate, mirror : bool
+        Whether turned copies, and mirror images, match too.
+    threshold : float, optional
+        The least score of a match, from 0 to 1. By default it lies in the first gap below the best scores.
+    observed : array_like, optional
+        (H, W) or the image's shape, true where a value is known. Patches that lack over 40% are skipped.
+    progress : callable, optional
+        Called with a `Progress` as the work goes on.
+
+    Returns
+    -------
+    Matches
+        `.centers` (n, 2) as x, y, with `.scores` and `.angles`; the `.average` and its `.variation`.
+
+    References
+    ----------
+    P. Perona, "Deformable Kernels for Early Vision", IEEE Transactions on Pattern Analysis and Machine Intelligence,
+    1995.
+
+    Examples
+    --------
+    >>> image = np.zeros((40, 90))
+    >>> image[18:23, 14:17] = image[19:22, 43:48] = 1
+    >>> find_matches(image, at=(15, 20)).centers.round()
+    array([[15., 20.],
+           [45., 20.]])
+    """
+    require_whole("size", size, *SIZES)
+    _check_threshold(threshold)
+    specimen = Specimen.of(image, observed)
+    shape = specimen.pixels.shape[:2]
+    if size > min(shape):
+        raise InputError(f"A patch of {size} pixels does not fit in {shape[1]} × {shape[0]}. Choose a smaller size.")
+    point = np.clip(specimen.point(at), (size - 1) / 2, np.subtract(shape[::-1], (size + 1) / 2))
+    field = Field.with_even_noise(specimen).coarser(ceil(size / MOST_SAMPLES))
+    search = _Search(field, point / field.step, size / field.step, rotate, mirror)
+    places, squared, chosen = search.run(progress)
+    places = replace(places, centers=places.centers * field.step)
+    inside = (places.centers >= size / 2 - 1) & (places.centers <= np.subtract(shape[::-1], size / 2))
+    np.sqrt(squared.clip(0, 1, out=squared), out=squared)
+    score = field.enlarged(np.subtract(1, squared, out=squared), shape)
+    if isinstance(image, Specimen):
+        pixels, known = specimen.pixels, None if specimen.observed is None else specimen.observed[..., None]
+    else:
+        pixels, known = as_image(image, observed)
+        pixels = pixels.reshape(np.shape(image))
+    return Matches(places[inside.all(axis=1)], 1 - chosen, 1 - chosen, score, size, pixels, known).with_threshold(
+        threshold
+    )
+
+
+def _check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not (isinstance(threshold, Real) and 0 <= threshold <= 1):
+        raise InputError(f"threshold cannot be {threshold!r}. Give a score from 0 to 1.")
+
+
+@dataclass(frozen=True, eq=False)
+class _Search:
+    """A click, in the samples of a field."""
+
+    field: Field
+    at: np.ndarray
+    diameter: float
+    rotate: bool
+    mirror: bool
+
+    def run(self, progress: Callback) -> tuple[Places, np.ndarray, float]:
+        """The places with the click first, the map of squared distances, and the greatest distance of a match."""
+        members, whole = self.seed, Box(0, 0, *self.field.shape[::-1])
+        if not self._well_observed(members)[0]:
+            raise InputError("Most of the patch at this point is missing. Choose another point.")
+        near = Box.fitted((int(self.at[0]), int(self.at[1])), NEIGHBOURHOOD, self.field.shape)
+        for _ in range(ROUNDS):
+            members = _best(*self._scan(members, near, silent)[::2])
+        # A rare motif needs the whole image to give its template enough copies.
+        rare = len(members) < ENOUGH and near != whole
+        if rare:
+            members = _best(*self._scan(members, whole, portion(progress, 0, 0.5))[::2])
+        return self._scan(members, whole, portion(progress, 0.5 * rare, 1))
+
+    @property
+    def seed(self) -> Places:
+        return Places(self.at[None], np.zeros(1), np.zeros(1, bool), np.zeros(1, np.float32))
+
+    def _scan(self, members: Places, box: Box, progress: Callback) -> tuple[Places, np.ndarray, float]:
+        field, side = self.field, 2 * (ceil(self.diameter / 2 - 0.5) + BLUR_REACH) + 1
+        surroundings = mean_and_deviation(field.values, None, members, side)[0].astype(np.float32)
+        template = Template.of(surroundings, self.diameter)
+        values = template.window.sum() * surroundings.shape[2]
+        if template.energy <= values * (FLAT * np.abs(surroundings).max()) ** 2:
+            raise InputError("The patch at this point is flat, so there is nothing to look for. Choose another point.")
+        noise = float(np.sqrt(field.noise_variance(BLUR) * values * (1 + 1 / len(members)) / template.energy))
+        found, squared = scan(
+            field.values[box.slices], template, rotate=self.rotate, mirror=self.mirror, progress=progress
+        )
+        found.centers[:] += box[:2]
+        # The average may have drifted from the click. Where it finds the click itself tells by how much.
+        offsets = self.at - found.centers[found.upright]
+        for offset in offsets[np.hypot(*offsets.T) < MOST_DRIFT][:1]:
+            found = replace(found, centers=found.points(offset))
+        # Past the box's edge the scan saw the last pixels repeated.
+        found = found[
+            box.grown(1 - int(self.diameter / 2), field.shape).holds(found.centers) & self._well_observed(found)
+        ]
+        places = one_for_each(Places.joined([self.seed, found]), template, noise)
+        return places, squared, choose_threshold(places.distances[1:], noise)
+
+    def _well_observed(self, places: Places) -> np.ndarray:
+        x, y = np.rint(places.centers).astype(np.intp).T
+        return self._usable[y.clip(0, len(self._usable) - 1), x.clip(0, self._usable.shape[1] - 1)]
+
+    @lazy
+    def _usable(self) -> np.ndarray:
+        return self.field.well_observed(int(self.diameter * 0.7) | 1, LEAST_OBSERVED)
+
+
+def _best(places: Places, threshold: float) -> Places:
+    """The better half of the matches."""
+    return places[: min((np.count_nonzero(places.distances <= threshold) + 2) // 2, MOST_IN_TEMPLATE)]
