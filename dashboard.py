@@ -19,7 +19,9 @@ RESTORE = ["Dictionary", "Denoise", "Inpaint", "Sensing"]
 
 def main() -> None:
     folder = Path(__file__).parent / "pages"
-    pages = [st.Page(folder / f"{name}.py", title=name, default=name == "Select") for name in EXPLORE + RESTORE]
+    pages = [
+        st.Page(folder / f"{name}.py", title=name, default=name == "Select") for name in [*EXPLORE, "Find", *RESTORE]
+    ]
     link.restore()  # before the navigation, so that a new page's address has the settings from the start
     page = st.navigation(pages, position="top")
     memory = state.memory()

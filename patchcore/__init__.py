@@ -3,6 +3,9 @@
 from patchcore.atlas import Atlas, map_dimensions
 from patchcore.errors import InputError
 from patchcore.explorer import Exploration, explore, explore_places
+from patchcore.find.defects import Defects, find_defects
+from patchcore.find.matches import Matches, find_matches
+from patchcore.find.regions import Regions, find_regions
 from patchcore.models.mixture import fit_mixture
 from patchcore.noise.model import NoiseModel
 from patchcore.options import Options
@@ -18,13 +21,16 @@ from patchcore.sparse.omp import omp
 
 __all__ = [
     "Atlas",
+    "Defects",
     "Dictionary",
     "Exploration",
     "InputError",
+    "Matches",
     "Measurements",
     "NoiseModel",
     "Options",
     "Progress",
+    "Regions",
     "Restoration",
     "Specimen",
     "add_noise",
@@ -35,6 +41,9 @@ __all__ = [
     "estimate_noise",
     "explore",
     "explore_places",
+    "find_defects",
+    "find_matches",
+    "find_regions",
     "fit_mixture",
     "inpaint",
     "learn_dictionary",

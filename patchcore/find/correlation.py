@@ -118,8 +118,9 @@ def scan(
 
     found, squared = [], np.empty(image.shape[:2], np.float32)
     parts = tiles(image.shape, TILE - 2 * margin)
-    for tile, (places, squared[tile.core]) in map_tiles(work, parts, progress, Progress(0, "Matching")):
+    for tile, (places, part) in map_tiles(work, parts, progress, Progress(0, "Matching")):
         found.append(places)
+        squared[tile.core] = part
     return Places.joined(found), squared
 
 

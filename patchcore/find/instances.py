@@ -1,4 +1,4 @@
-"""From the minima of a distance to instances of a motif: one place for each, and a threshold between like and unlike."""
+"""From the minima of a distance to instances: one place for each, and a threshold between like and unlike."""
 
 import numpy as np
 from scipy import fft, ndimage

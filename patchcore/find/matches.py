@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from patchcore.box import Box
 from patchcore.display import shown
 from patchcore.errors import InputError, require_whole
+from patchcore.explorer import Exploration, explore_places
 from patchcore.find.alignment import aligned_patches, mean_and_deviation
 from patchcore.find.correlation import BLUR, BLUR_REACH, Places, Template, scan
 from patchcore.find.field import Field
@@ -29,6 +31,7 @@ ROUNDS = 2
 ENOUGH, MOST_IN_TEMPLATE = 12, 100
 # The average takes matches until it has read this many values: 2,000 gray patches of 15 × 15, but at least 100.
 VALUES_AVERAGED = 450_000
+MOST_EXPLORED = 500
 MOST_DRIFT = 1.0
 LEAST_OBSERVED = 0.6
 # A patch whose values vary by less than this share of their size holds only rounding.
@@ -62,6 +65,8 @@ class Matches:
         The score of the patch around each pixel.
     size : int
         The side of a patch.
+    pixels, observed : ndarray
+        The image that is averaged, and its mask or None.
     """
 
     candidates: Places
@@ -76,6 +81,21 @@ class Matches:
         """The same search under another threshold, from 0 to 1, or under the chosen one."""
         _check_threshold(threshold)
         return replace(self, threshold=self.chosen_threshold if threshold is None else float(threshold))
+
+    def read_from(self, image: ArrayLike, observed: ArrayLike | None = None) -> "Matches":
+        """The same places, averaged in another image of the same size, such as a spectrum image taken alongside."""
+        pixels, known = as_image(image, observed)
+        if pixels.shape[:2] != self.score.shape:
+            raise InputError(f"An image of shape {pixels.shape[:2]} has other places. Give one of {self.score.shape}.")
+        return replace(self, pixels=pixels.reshape(np.shape(image)), observed=known)
+
+    def explore(self, image: ArrayLike | Specimen, **options: Any) -> Exploration:
+        """Examine the matches, or an even sample of 500, as one group. `options` are those of `explore_places`."""
+        places = self.sample(MOST_EXPLORED)
+        if len(places) < 2:
+            raise InputError("One match is no group. Lower the threshold, or choose another point.")
+        poses = {"directions": places.directions, "mirrored": places.mirrored}
+        return explore_places(image, places.centers, self.size, **poses, **options)
 
     @lazy
     def places(self) -> Places:
@@ -189,14 +209,9 @@ def find_matches(
     inside = (places.centers >= size / 2 - 1) & (places.centers <= np.subtract(shape[::-1], size / 2))
     np.sqrt(squared.clip(0, 1, out=squared), out=squared)
     score = field.enlarged(np.subtract(1, squared, out=squared), shape)
-    if isinstance(image, Specimen):
-        pixels, known = specimen.pixels, None if specimen.observed is None else specimen.observed[..., None]
-    else:
-        pixels, known = as_image(image, observed)
-        pixels = pixels.reshape(np.shape(image))
-    return Matches(places[inside.all(axis=1)], 1 - chosen, 1 - chosen, score, size, pixels, known).with_threshold(
-        threshold
-    )
+    known = None if specimen.observed is None else specimen.observed[..., None]
+    found = Matches(places[inside.all(axis=1)], 1 - chosen, 1 - chosen, score, size, specimen.pixels, known)
+    return (found if isinstance(image, Specimen) else found.read_from(image, observed)).with_threshold(threshold)
 
 
 def _check_threshold(threshold: float | None) -> None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
-from scipy.optimize import linear_sum_assignment
 
 from patchcore.display import shown
 from patchcore.errors import require_whole
@@ -127,13 +126,11 @@ def find_regions(
 
 
 def _most_agreed(starts: list[np.ndarray]) -> np.ndarray:
-    """The labelling that differs least from the others."""
+    """The labelling that differs least from the others, in the pairs of cells that it puts together."""
 
-    def agreement(first: np.ndarray, second: np.ndarray) -> float:
-        common = memberships(first) @ memberships(second).T
-        return float(common[linear_sum_assignment(common, maximize=True)].sum())
-
-    return max(starts, key=lambda labels: sum(agreement(labels, other) for other in starts))
+    members = [memberships(labels) for labels in starts]
+    together = np.array([[np.square(first @ second.T).sum() for second in members] for first in members])
+    return starts[np.argmax(together.mean(axis=1) - together.diagonal() / 2)]
 
 
 def _settle_borders(grid: PatchGrid, cells: Cells, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
 # An atom is drawn out to this many of its widths.
 REACH = 4
@@ -41,3 +42,21 @@ def draw_atoms(atoms: np.ndarray, width: float, side: int) -> np.ndarray:
     places = pixels[:, 1, :, None] * side + pixels[:, 0, None, :]
     values = atoms[:, 2, None, None] * profiles[:, 1, :, None] * profiles[:, 0, None, :]
     return np.bincount(places.ravel(), values.ravel(), side * side).reshape(side, side)
+
+
+def bicrystal(side: int = 384, counts: float = 40, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Photon counts of two grains that meet at 28°, and the (x, y) of the eight atoms that were taken out."""
+    rng, left, right = np.random.default_rng(seed), Crystal(angle=-9), Crystal(angle=19, origin=(3, 5))
+
+    def beyond_boundary(atoms: np.ndarray) -> np.ndarray:
+        return atoms[:, 0] - side * (0.56 + 0.05 * np.sin(5 * atoms[:, 1] / side))
+
+    first, second = left.atoms(side), right.atoms(side)
+    first, second = first[beyond_boundary(first) < 0], second[beyond_boundary(second) >= 0]
+    crowded = KDTree(first[:, :2]).query(second[:, :2])[0] < left.spacing / 2
+    atoms = np.vstack([first, second[~crowded]])
+    clear = (np.abs(beyond_boundary(atoms)) > 30) & (np.abs(atoms[:, :2] - side / 2) < side / 2 - 20).all(axis=1)
+    vacant = rng.choice(np.flatnonzero(clear), 8, replace=False)
+    return rng.poisson(counts * (0.1 + draw_atoms(np.delete(atoms, vacant, axis=0), left.width, side))), atoms[
+        vacant, :2
+    ]

@@ -52,10 +52,11 @@ def run(chosen: Namespace) -> int:
         e.verdict.simulation(progress)
     note = channels_note(specimen, chosen.bands)
     if chosen.report:
-        from patchscope.exports import report  # the charts take half a second to import
+        from patchscope.exports import python, report  # the charts take half a second to import
         from patchscope.figures.questions import Questions
 
-        write_report(chosen.report, report.of_exploration(source, Questions(e), chosen.bands, note), chosen.force)
+        code = python.for_exploration(source, e, chosen.bands)
+        write_report(chosen.report, report.of_exploration(source, Questions(e), code, note), chosen.force)
     if chosen.json:
         say(json.dumps(tables.summary(e) | {"plane": source.plane, "notes": source.picture.notes}))
     else:

@@ -10,7 +10,7 @@ from pathlib import Path
 from threading import current_thread, main_thread
 
 from patchscope import __version__
-from patchscope.cli import explore, restore
+from patchscope.cli import explore, find, restore
 from patchscope.cli.console import FAILURES, complain, expanded, silence_output
 
 
@@ -23,6 +23,7 @@ def parser() -> ArgumentParser:
     top.add_argument("--version", action="version", version=f"patchscope {__version__}")
     commands = top.add_subparsers(required=True, metavar="COMMAND")
     explore.add_command(commands)
+    find.add_command(commands)
     restore.add_commands(commands)
     return top
 

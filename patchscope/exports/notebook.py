@@ -5,7 +5,7 @@ from math import isqrt
 
 import numpy as np
 
-from patchcore import Atlas, Dictionary, Exploration, NoiseModel, Restoration, Specimen
+from patchcore import Atlas, Defects, Dictionary, Exploration, Matches, NoiseModel, Regions, Restoration, Specimen
 from patchcore.image import COLOUR_BANDS
 from patchcore.models.coherence import Coherence
 from patchcore.models.mixture import Mixture
@@ -21,6 +21,8 @@ from patchscope.figures.restoring import dictionary, noise
 from patchscope.figures.views import Look, Overview, specimen_look
 from patchscope.files import Picture
 from patchscope.source import Source
+from patchscope.finding.answers import answer
+from patchscope.finding.figures import figures_alone
 
 
 def html(result: object) -> str | None:
@@ -144,6 +146,11 @@ def _middle_plane(title: str, image: np.ndarray, axes: str, observed: np.ndarray
     look = Look.of(pixels, known if known is None or known.any() else None, colour=pixels.shape[2:] == (COLOUR_BANDS,))
     caption = ", ".join(f"{axis.lower()} = {at}" for axis, at in middle.items())
     return Plate(title, Overview.of(look.colours(pixels, known)).pixels, caption)
+
+
+@sections.register
+def _(found: Matches | Regions | Defects) -> list[Section]:
+    return [Section("", answer(found), figures_alone(found))]
 
 
 def _eigenpatches(fitted: PCA, count: int) -> list[Figure]:

@@ -1,6 +1,6 @@
 """The few lines of Python that reproduce a result exactly."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import patchcore
@@ -22,6 +22,10 @@ def for_exploration(source: Source, e: patchcore.Exploration, bands: tuple[int, 
         "print(e.group.centers[0], e.pca.dimension, e.pca.std)",
         'print(*e.verdict.sentences.values(), sep="\\n")',
     )
+
+
+def for_calls(source: Source, calls: Iterable[Call | str]) -> str:
+    return _script(source, *calls)
 
 
 def for_dictionary(source: Source, crop: Box | None, settings: Mapping[str, Any]) -> str:

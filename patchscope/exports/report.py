@@ -46,11 +46,11 @@ def fragment(sections: Iterable[Section]) -> str:
     return f'<style>.patchscope {{ {STYLE} {FRAGMENT_STYLE} }}</style><div class="patchscope">{body}</div>'
 
 
-def of_exploration(source: Source, questions: Questions, bands: tuple[int, ...] | None, note: str) -> str:
+def of_exploration(source: Source, questions: Questions, code: str, note: str) -> str:
     values = [str(getattr(questions.e.options, name)) for name in SETTINGS]
     settings = Table("Options", {"Option": [one.label for one in SETTINGS.values()], "Value": values})
     sections = [*questions.sections(), Section("Settings", note, [settings])]
-    return of_sections(source, sections, python.for_exploration(source, questions.e, bands), source.plane_name)
+    return of_sections(source, sections, code, source.plane_name)
 
 
 def _document(source: Source, *parts: str, part: str = "") -> str:

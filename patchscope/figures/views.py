@@ -84,6 +84,16 @@ class Overview:
         return Overview(tint(self.pixels, shares[np.ix_(rows, columns)]), self.box)
 
 
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """Rings over an image, around (n, 2) points as x, y, with a radius in its pixels."""
+
+    points: np.ndarray
+    colour: str
+    radius: float
+    numbered_from: int | None = None
+
+
 def tint(colours: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """A picture in gray, under a heat map of the same size. NaN stays untinted."""
     gray = colours[..., 1:2]

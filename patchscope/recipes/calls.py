@@ -22,7 +22,7 @@ class Call:
     def __str__(self) -> str:
         arguments = [*map(repr, self.arguments), *(f"{name}={value!r}" for name, value in self.options.items())]
         package = self.function.__module__.partition(".")[0]
-        return f"{self.target} = {package}.{self.function.__name__}({', '.join(arguments)})"
+        return f"{self.target} = {package}.{self.function.__qualname__}({', '.join(arguments)})"
 
     def evaluate(self, variables: SimpleNamespace, **more: object) -> Any:
         def value(argument: object) -> object:

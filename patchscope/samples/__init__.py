@@ -29,6 +29,7 @@ class Example:
     notice: str
 
 
+LATTICE = "Simulated lattice"
 SAMPLES = {
     "Coffee": Sample("coffee.png", (200, 130), "Rachel Michetti, CC0"),
     "Camera": Sample("camera.png", (205, 120), "Lav Varshney, CC0"),
@@ -39,6 +40,7 @@ SAMPLES = {
     "Shot noise": Sample(
         "glands_shot_noise.png", (150, 170), "Simulated photon counts, from a micrograph by the CMMI", noisy=True
     ),
+    LATTICE: Sample("simulated_lattice.tif", (116, 194), "Simulated by Patchscope, not measured", noisy=True),
 }
 
 EXAMPLES = {
@@ -62,13 +64,23 @@ EXAMPLES = {
     ),
 }
 
+# The guided example of the Find page, mode by mode.
+LATTICE_TOUR = {
+    "matches": "A simulated crystal of two kinds of atom. One bright atom finds the others, also in the turned grain, "
+    "and their average is free of the noise. Click a dim atom, then go on to Regions.",
+    "regions": "The two grains have the same atoms, brightness and noise. Only the direction of their rows differs, "
+    "and that draws the boundary. Go on to Defects.",
+    "defects": "Eight atoms were taken out of this simulation. Each gap is shown beside the atom that the rest of the "
+    "image expects there. The grain boundary repeats nowhere, so parts of it are flagged too.",
+}
+
 
 def read_sample(name: str) -> Picture:
     """Read one of the bundled images.
 
     Parameters
     ----------
-    name : {"Coffee", "Camera", "Brick", "Grass", "Cat", "Indian Pines", "Shot noise"}
+    name : {"Coffee", "Camera", "Brick", "Grass", "Cat", "Indian Pines", "Shot noise", "Simulated lattice"}
         The image, as the sidebar names it. CREDITS.md in this folder gives its source and licence.
 
     Returns

@@ -57,7 +57,7 @@ def test_a_report_holds_its_verdicts_asks_for_nothing_and_keeps_a_name_as_text(e
             texts.append(text)
 
     source = Source(replace(read_sample("Cat"), name=NAME))
-    Reader().feed(report.of_exploration(source, Questions(e), None, ""))
+    Reader().feed(report.of_exploration(source, Questions(e), "", ""))
     assert "script" not in tags
     assert {address[:11] for address in addresses} == {"data:image/"}
     assert {NAME, *e.verdict.sentences.values()} <= set(texts)

@@ -13,6 +13,7 @@ from patchcore.box import Box
 from patchcore.options import Extraction
 from patchcore.patches.candidates import Candidates, extract_candidates
 from patchscope import budget
+from patchscope.exports import python
 from patchscope.figures.views import specimen_look
 from patchscope.source import Source
 from patchscope.ui.session import visitor
@@ -68,6 +69,9 @@ class Explorer:
             )
 
         return visitor.current().remember("exploration", self.key, analyse)
+
+    def code(self, e: Exploration) -> str:
+        return python.for_exploration(self.source, e, self.bands)
 
     def show_image(
         self, layer: Layer, seed: np.ndarray | None, move: Callable[[tuple[int, int]], None], reserve: int = 0

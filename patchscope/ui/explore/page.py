@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from patchcore import Exploration, InputError
-from patchscope.exports import python, report, tables
+from patchscope.exports import report, tables
 from patchscope.exports.pictures import pictures_zip, slug
 from patchscope.figures import pca
 from patchscope.figures.figure import Figure
@@ -16,7 +16,7 @@ from patchscope.figures.questions import Choices, Questions
 from patchscope.source import channels_note
 from patchscope.ui import link, state
 from patchscope.ui.components import display, downloads, inputs
-from patchscope.ui.explore import pins
+from patchscope.ui.explore import matches, pins
 from patchscope.ui.explore.explorer import Explorer
 from patchscope.ui.sidebar import appearance, images
 
@@ -33,7 +33,7 @@ class Page:
     @classmethod
     def open(cls, name: str) -> "Page":
         """Where there is no group, the page says why, shows the image to click, and ends."""
-        explorer = Explorer.from_sidebar()
+        explorer = matches.explorer_for(name)
         try:
             return cls(name, explorer, explorer.explore())
         except InputError as error:
@@ -82,10 +82,10 @@ class Page:
         self.add("pins", lambda: figures)
 
     def _exports(self, note: str) -> tuple[str, downloads.Files]:
-        source, bands, e = self.explorer.source, self.explorer.bands, self.e
+        source, code, e = self.explorer.source, self.explorer.code(self.e), self.e
         pictures = f"{slug(self.name)}-pictures.zip"
-        return python.for_exploration(source, e, bands), {
-            "Report (HTML)": ("report.html", partial(report.of_exploration, source, self.questions, bands, note)),
+        return code, {
+            "Report (HTML)": ("report.html", partial(report.of_exploration, source, self.questions, code, note)),
             "This page's pictures (PNG, zipped)": (pictures, lambda: pictures_zip(self.figures())),
             "Centres, distances, labels and scores (CSV)": ("group.csv", lambda: tables.group_csv(e)),
             "Variances and p-values (CSV)": ("components.csv", lambda: tables.components_csv(e)),

@@ -21,6 +21,7 @@ POINT_CONTROLS = "point"
 # The settings that mean something in one image only. Each image gets its own back when it is chosen again.
 IMAGE_SETTINGS = [
     *("variable", "axes", "t", "z", "at", "bands", "black", "white", "gamma", "atlas"),
+    *("match_size", "threshold", "regions", "find_scale", "group"),
     *("crop", "crop_at", "own_sigma", "holes", "holes_are", "mask_file", "invert"),
     *("noise_is", "reference_file", "planes", "format"),
 ]

@@ -326,10 +326,27 @@ class Viewer {
     for (const box of this.data.outlines) outline(box, SKY);
     if (rectangle) outline(rectangle, "white", `${MAGENTA}99`);
     if (hovered && zoom >= 6) outline([hovered.x + left, hovered.y + top, hovered.x + left + 1, hovered.y + top + 1], SKY);
+    for (const marks of this.data.marks) this.paintRings(context, marks);
     if (!point) return;
     context.beginPath();
     context.arc(origin.x + point.x * zoom, origin.y + point.y * zoom, Math.max(6, 0.8 * zoom), 0, 2 * Math.PI);
     for (const [strokeStyle, lineWidth] of [["white", 4], [BLUE, 2]]) Object.assign(context, { strokeStyle, lineWidth }).stroke();
+  }
+
+  paintRings(context, { points, colour, radius, numbered_from: first }) {
+    const { origin, zoom, left, top, size } = this;
+    const reach = Math.max(radius * zoom, first === null ? 1 : 7);
+    Object.assign(context, { strokeStyle: colour, fillStyle: colour, lineWidth: Math.min(reach / 2, 2.5) });
+    Object.assign(context, { font: "bold 0.9rem sans-serif", textAlign: "left" });
+    points.forEach(([column, row], index) => {
+      const [x, y] = [origin.x + (column - left + 0.5) * zoom, origin.y + (row - top + 0.5) * zoom];
+      if (x < -reach || y < -reach || x > size.width + reach || y > size.height + reach) return;
+      if (reach < 2) return context.fillRect(x - reach, y - reach, 2 * reach, 2 * reach);
+      context.beginPath();
+      context.arc(x, y, reach, 0, 2 * Math.PI);
+      context.stroke();
+      if (first !== null) context.fillText(first + index, x + 0.8 * reach, y - 0.8 * reach);
+    });
   }
 
   paintDivider(context) {

@@ -6,6 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from patchcore.box import Box
+from patchscope.figures.views import Marks
 from patchscope.ui import state
 from patchscope.ui.session import visitor
 from patchscope.ui.viewer.tiles import LAYERS, TILE, Layer
@@ -21,6 +22,7 @@ def show(
     *,
     point: tuple[int, int] | None = None,
     outlines: Sequence[Box] = (),
+    marks: Sequence[Marks] = (),
     on_click: Callable[[tuple[int, int]], None] | None = None,
     on_rectangle: Callable[[Box], None] | None = None,
     pixel_size: tuple[float, str] | None = None,
@@ -51,6 +53,7 @@ def show(
         "box": [int(side) for side in box],
         "point": point and [int(coordinate) for coordinate in point],
         "outlines": [[int(side) for side in outline] for outline in outlines],
+        "marks": [vars(one) | {"points": one.points.round(1).tolist()} for one in marks],
         "draws": on_rectangle is not None,
         "pixelSize": pixel_size,
         "reserve": reserve,
