@@ -31,7 +31,7 @@ with st.sidebar:
 
 explorer, mode = Explorer.from_sidebar(), searches.mode()
 source, search, figures = explorer.source, searches.current(mode), None
-sheet = Sheet(source, mode)
+sheet = Sheet(source, mode, source.plane_name)
 
 with st.container(horizontal=True, wrap=False):
     top, tools = st.container(), st.container(horizontal=True, width="content", key="tools")

@@ -11,6 +11,8 @@ ALIKE = 0.17
 # Where the distances show no gap, patches match up to here.
 HALF_ALIKE = 0.5
 FARTHEST = 0.8
+# A motif is symmetric if it lies this near to itself when turned, noise aside.
+SYMMETRIC = 0.4
 BINS = 200
 # A gap is this much lower than the modes on both sides of it. A mode lower than `MINOR` times the first is none.
 GAP_DEPTH = 0.6
@@ -21,11 +23,11 @@ HANDICAP = 0.015
 
 
 def one_for_each(places: Places, template: Template, noise: float) -> Places:
-    """The places by distance, less those that show the same thing as a nearer one."""
+    """The places by distance, less those that show the same thing as a nearer one. The first is the click."""
     places = places[np.argsort(places.distances**2 + (HANDICAP + noise**2 / 2) * ~places.upright, kind="stable")]
-    # After a click beside a symmetric motif, its turned patches have different centres and the same middle.
-    middles = places.points(_middle(template))
-    nearer, farther = KDTree(middles, balanced_tree=False).query_pairs(_extent(template), output_type="ndarray").T
+    # After a click beside a symmetric motif, its turned patches have different centres and the same pivot.
+    pivots = places.points(_pivot(places, len(template.values) / 2, noise))
+    nearer, farther = KDTree(pivots, balanced_tree=False).query_pairs(_extent(template), output_type="ndarray").T
     kept = np.ones(len(places), bool)
     kept[farther] = False
     # A place that only dropped ones would displace comes back, unless another that comes back is nearer.
@@ -58,11 +60,13 @@ def choose_threshold(distances: np.ndarray, noise: float) -> float:
     return min((start + int(gap.argmin())) / BINS, FARTHEST)
 
 
-def _middle(template: Template) -> np.ndarray:
-    """(x, y) from the centre: the centroid of what stands out in a template."""
-    typical = np.median(template.values[template.window[..., 0] > 0], axis=0)
-    weights = (template.window * (template.values - typical) ** 2).sum(axis=2) ** 2
-    return np.array(ndimage.center_of_mass(weights))[::-1] - len(weights) // 2
+def _pivot(places: Places, radius: float, noise: float) -> np.ndarray:
+    """(x, y) from the click, which is the first place: the nearest point about which the image turns onto itself."""
+    alike = places[(places.distances < np.hypot(SYMMETRIC, noise)) & ~places.mirrored & (np.cos(places.angles) < 0.6)]
+    shifts = (alike.centers - places.centers[0]) @ (1, 1j)
+    pivots = shifts / (1 - np.exp(-1j * alike.angles))
+    nearest = min(pivots[np.abs(pivots) < radius], key=abs, default=0j)
+    return np.array([nearest.real, nearest.imag])
 
 
 def _extent(template: Template) -> float:

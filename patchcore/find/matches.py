@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,7 @@ from patchcore.explorer import Exploration, explore_places
 from patchcore.find.alignment import aligned_patches, mean_and_deviation
 from patchcore.find.correlation import BLUR, BLUR_REACH, Places, Template, scan
 from patchcore.find.field import Field
-from patchcore.find.instances import choose_threshold, one_for_each
+from patchcore.find.instances import ALIKE, choose_threshold, one_for_each
 from patchcore.image import as_image
 from patchcore.lazy import lazy
 from patchcore.patches.specimen import Specimen
@@ -204,7 +204,7 @@ def find_matches(
     point = np.clip(specimen.point(at), (size - 1) / 2, np.subtract(shape[::-1], (size + 1) / 2))
     field = Field.with_even_noise(specimen).coarser(ceil(size / MOST_SAMPLES))
     search = _Search(field, point / field.step, size / field.step, rotate, mirror)
-    places, squared, chosen = search.run(progress)
+    places, squared, _, chosen = search.run(progress)
     places = replace(places, centers=places.centers * field.step)
     inside = (places.centers >= size / 2 - 1) & (places.centers <= np.subtract(shape[::-1], size / 2))
     np.sqrt(squared.clip(0, 1, out=squared), out=squared)
@@ -219,6 +219,22 @@ def _check_threshold(threshold: float | None) -> None:
         raise InputError(f"threshold cannot be {threshold!r}. Give a score from 0 to 1.")
 
 
+class _Scan(NamedTuple):
+    places: Places
+    """The click first, then by distance."""
+    squared: np.ndarray
+    noise: float
+    """The distance that noise alone gives a copy."""
+    farthest: float
+    """The greatest distance of a match."""
+
+    def best(self) -> Places:
+        """The better half of the matches, if they differ by little but noise: others would change what is sought."""
+        distances = self.places.distances
+        copies = np.count_nonzero(distances <= np.hypot(ALIKE, 1.5 * self.noise))
+        return self.places[: min(np.count_nonzero(distances <= self.farthest) // 2 + 1, copies, MOST_IN_TEMPLATE)]
+
+
 @dataclass(frozen=True, eq=False)
 class _Search:
     """A click, in the samples of a field."""
@@ -229,25 +245,24 @@ class _Search:
     rotate: bool
     mirror: bool
 
-    def run(self, progress: Callback) -> tuple[Places, np.ndarray, float]:
-        """The places with the click first, the map of squared distances, and the greatest distance of a match."""
+    def run(self, progress: Callback) -> _Scan:
         members, whole = self.seed, Box(0, 0, *self.field.shape[::-1])
         if not self._well_observed(members)[0]:
             raise InputError("Most of the patch at this point is missing. Choose another point.")
         near = Box.fitted((int(self.at[0]), int(self.at[1])), NEIGHBOURHOOD, self.field.shape)
         for _ in range(ROUNDS):
-            members = _best(*self._scan(members, near, silent)[::2])
+            members = self._scan(members, near, silent).best()
         # A rare motif needs the whole image to give its template enough copies.
         rare = len(members) < ENOUGH and near != whole
         if rare:
-            members = _best(*self._scan(members, whole, portion(progress, 0, 0.5))[::2])
+            members = self._scan(members, whole, portion(progress, 0, 0.5)).best()
         return self._scan(members, whole, portion(progress, 0.5 * rare, 1))
 
     @property
     def seed(self) -> Places:
         return Places(self.at[None], np.zeros(1), np.zeros(1, bool), np.zeros(1, np.float32))
 
-    def _scan(self, members: Places, box: Box, progress: Callback) -> tuple[Places, np.ndarray, float]:
+    def _scan(self, members: Places, box: Box, progress: Callback) -> _Scan:
         field, side = self.field, 2 * (ceil(self.diameter / 2 - 0.5) + BLUR_REACH) + 1
         surroundings = mean_and_deviation(field.values, None, members, side)[0].astype(np.float32)
         template = Template.of(surroundings, self.diameter)
@@ -268,7 +283,7 @@ class _Search:
             box.grown(1 - int(self.diameter / 2), field.shape).holds(found.centers) & self._well_observed(found)
         ]
         places = one_for_each(Places.joined([self.seed, found]), template, noise)
-        return places, squared, choose_threshold(places.distances[1:], noise)
+        return _Scan(places, squared, noise, choose_threshold(places.distances[1:], noise))
 
     def _well_observed(self, places: Places) -> np.ndarray:
         x, y = np.rint(places.centers).astype(np.intp).T
@@ -277,8 +292,3 @@ class _Search:
     @lazy
     def _usable(self) -> np.ndarray:
         return self.field.well_observed(int(self.diameter * 0.7) | 1, LEAST_OBSERVED)
-
-
-def _best(places: Places, threshold: float) -> Places:
-    """The better half of the matches."""
-    return places[: min((np.count_nonzero(places.distances <= threshold) + 2) // 2, MOST_IN_TEMPLATE)]

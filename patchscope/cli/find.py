@@ -10,8 +10,9 @@ import numpy as np
 from patchcore import InputError, Specimen
 from patchcore.find.defects import FALSE_ALARMS
 from patchscope.cli.console import add_file_options, progress_bar, require_free, say, whole_numbers, write_report
+from patchscope.cli.planes import add_plane_options, read_plane
 from patchscope.exports.tables import table_csv
-from patchscope.files import Picture, output_format, output_paths, read_image, save_result, write_atomically
+from patchscope.files import Picture, output_format, output_paths, save_result, write_atomically
 from patchscope.finding import outputs
 from patchscope.finding.answers import answer
 from patchscope.finding.search import HELP, Found, Mode, Search
@@ -56,6 +57,7 @@ def _add_options(command: ArgumentParser, mode: Mode) -> None:
             f"--{name}", type=Path, metavar="FILE", help=f"Write the {title.lower()}, as .tif or .npy."
         )
     command.add_argument("--json", action="store_true", help="Print the answer and the table as JSON.")
+    add_plane_options(command)
     add_file_options(command)
     command.set_defaults(run=run, mode=mode)
 
@@ -63,14 +65,14 @@ def _add_options(command: ArgumentParser, mode: Mode) -> None:
 def run(chosen: Namespace) -> int:
     images = {name: path for name in outputs.IMAGES[chosen.mode] if (path := getattr(chosen, name))}
     _require_writable(chosen, images)
-    source = Source(read_image(chosen.image, variable=chosen.variable, axes=chosen.axes), chosen.variable)
+    source = read_plane(chosen)
     picture = source.picture
     specimen = Specimen.of(picture.pixels, picture.observed, chosen.bands)
     search = Search.of(chosen.mode, chosen.bands, **{name: getattr(chosen, name) for name in OPTIONS[chosen.mode]})
     with progress_bar() as progress:
         found = search.step(specimen)(progress=progress)
 
-    notes = [*picture.notes, channels_note(specimen, chosen.bands)]
+    notes = [source.plane_name, *picture.notes, channels_note(specimen, chosen.bands)]
     if chosen.csv:
         write_atomically(chosen.csv, table_csv(outputs.table(found, picture.pixel_size)), force=chosen.force)
     for name, path in images.items():
@@ -113,4 +115,4 @@ def _report(source: Source, specimen: Specimen, search: Search, found: Found) ->
     from patchscope.finding.figures import Figures
 
     section = Figures(found, specimen, specimen_look(specimen)).section(source.picture.pixel_size)
-    return report.of_sections(source, [section], python.for_calls(source, search.calls()))
+    return report.of_sections(source, [section], python.for_calls(source, search.calls()), source.plane_name)

@@ -11,13 +11,12 @@ from patchcore.box import Box
 from patchscope.figures.charts import ROWS, rule, series, template
 from patchscope.figures.figure import GRAY, PALETTE, RED, SKY, Chart, Figure, Plate, Section, Table
 from patchscope.figures.raster import heat, mosaic
-from patchscope.figures.views import Look, Marks, Overview, specimen_look
+from patchscope.figures.views import Look, Marks, Overview, specimen_look, with_scale_bar
 from patchscope.files.metadata import PixelSize
 from patchscope.finding import outputs
 from patchscope.finding.answers import answer, share_text
 from patchscope.finding.search import Found
 
-ORANGE = PALETTE[4]
 REGION_COLOURS = [*PALETTE, "#44AA99", GRAY]
 BINS = 50
 MOST_MARKS = 50_000
@@ -31,7 +30,8 @@ class Figures:
     look: Look
 
     def section(self, pixel_size: PixelSize | None = None) -> Section:
-        return Section("", answer(self.found), [self.overview(), *self.details(), *self.more(), self.table(pixel_size)])
+        overview = with_scale_bar(self.overview(), self.specimen.pixels.shape[1], pixel_size)
+        return Section("", answer(self.found), [overview, *self.details(), *self.more(), self.table(pixel_size)])
 
     def table(self, pixel_size: PixelSize | None) -> Table:
         table = outputs.table(self.found, pixel_size, ROWS_SHOWN + 1, digits=5)
@@ -56,7 +56,7 @@ class Figures:
     def marks(self) -> list[Marks]:
         found = self.found
         if isinstance(found, Matches):
-            return [Marks(found.centers[:MOST_MARKS], ORANGE, found.size / 6)]
+            return [Marks(found.centers[:MOST_MARKS], SKY, found.size / 6)]
         if isinstance(found, Regions):
             return []
         runners_up = found.ranked[found.n_flagged : PLACES_SHOWN]
@@ -75,7 +75,7 @@ class Figures:
         for marks in self.marks():
             canvas.dots(marks.points, marks.colour, np.clip(marks.radius * canvas.zoom / 2, 1, 6))
         if isinstance(self.found, Matches):
-            return Plate("The matches", canvas.reference(self.found.centers[0]).pixels, "Blue: the clicked place.")
+            return Plate("The matches", canvas.reference(self.found.centers[0]).pixels, "Dark blue: the clicked place.")
         return Plate("The places", canvas.pixels, "Red: flagged. Blue: only ranked.")
 
     def _unit(self, patches: np.ndarray) -> np.ndarray:
@@ -155,8 +155,8 @@ def histogram(matches: Matches) -> Chart:
 
 @template
 def _histogram() -> alt.TopLevelMixin:
-    x = alt.X("Score:Q").scale(domain=[0, 1])
-    colour = series(["Matches", "Others"], [ORANGE, GRAY]).legend(None)
+    x = alt.X("Score:Q", title="Score").scale(domain=[0, 1])
+    colour = series(["Matches", "Others"], [SKY, GRAY]).legend(None)
     bars = ROWS.mark_rect().encode(x, colour, x2="end", y=alt.Y("Places:Q").axis(tickMinStep=1), y2=alt.datum(0))
     # Clear bars of full height take the clicks, so that an empty bin can be chosen too.
     targets = ROWS.mark_rect(opacity=0, cursor="pointer").encode(x, x2="end", tooltip=["Score:Q", "Places:Q"])

@@ -20,7 +20,7 @@ IMAGES: dict[Mode, dict[str, str]] = {
 
 def columns(found: Found, pixel_size: PixelSize | None) -> dict[str, np.ndarray]:
     """One row for each match, region or ranked place. Physical columns need a pixel size with a unit."""
-    physical = pixel_size.readable() if pixel_size and pixel_size.unit else None
+    physical = pixel_size if pixel_size and pixel_size.unit else None
     if isinstance(found, Regions):
         areas = {f"area_{physical.unit}2": found.areas * physical.x * physical.y} if physical else {}
         return {"label": np.arange(found.n_regions), "share": found.shares, "area_px": found.areas, **areas}

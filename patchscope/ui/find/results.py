@@ -55,7 +55,7 @@ def show_image(explorer: Explorer, figures: Figures | None, reserve: int) -> Non
         point=explorer.at if clickable else None,
         marks=figures.marks() if figures else (),
         on_click=(lambda at: link.update(at=at, threshold=None)) if clickable else None,
-        pixel_size=(size.readable().x, size.readable().unit) if size and size.unit else None,
+        pixel_size=size and (size.x, size.unit),
         reserve=300 + reserve,
     )
 

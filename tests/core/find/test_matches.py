@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from patchcore import InputError, find_matches
 from patchcore.find.correlation import BLUR, BLUR_REACH, Template, scan
@@ -29,7 +30,9 @@ def hooks(poses, zoom=1):
     return image + np.random.default_rng(0).normal(0, 0.03, image.shape)
 
 
-POSES = np.array([[20, 20, 0, 0], [60.4, 22, 37, 0], [100, 30.5, -104, 0], [25, 70, 180, 0], [70, 100, 0, 0], [105, 90, 65, 1]])
+POSES = np.array(
+    [[20, 20, 0, 0], [60.4, 22, 37, 0], [100, 30.5, -104, 0], [25, 70, 180, 0], [70, 100, 0, 0], [105, 90, 65, 1]]
+)
 
 
 def test_the_map_is_the_plain_distance_at_every_pixel_across_tiles():
@@ -60,10 +63,12 @@ def test_one_kind_of_atom_is_found_and_averaged(lattice, near, crystal, height):
     assert np.mean(matches.variation**2) == pytest.approx(truth.mean(), rel=0.35)
 
 
-def test_a_click_beside_an_atom_finds_each_atom_once(lattice):
+@pytest.mark.parametrize("height", [1, 0.5])
+def test_a_click_beside_an_atom_finds_each_atom_once(lattice, height):
     image, _, atoms, _ = lattice()
-    kind, at = central(atoms)
-    assert len(find_matches(image, at + np.array([3, 1])).centers) == pytest.approx(len(whole(kind)), rel=0.06)
+    kind, at = central(atoms, height)
+    atoms_found = KDTree(kind).query(find_matches(image, at + np.array([3, 1])).centers)[1]
+    assert len(set(atoms_found)) == len(atoms_found) >= 0.97 * len(whole(kind))
 
 
 @pytest.mark.parametrize("zoom", [1, 3])

@@ -1,0 +1,23 @@
+"""The one plane that a command reads from a file, which may be a stack."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+
+from patchcore import InputError
+from patchscope.files import read_image
+from patchscope.source import Source
+
+
+def add_plane_options(command: ArgumentParser) -> None:
+    for axis, what in (("t", "frame"), ("z", "slice")):
+        command.add_argument(f"--{axis}", type=int, default=0, metavar="N", help=f"Of a stack, which {what}, from 0.")
+
+
+def read_plane(chosen: Namespace) -> Source:
+    picture = read_image(chosen.image, variable=chosen.variable, axes=chosen.axes)
+    file = Source(picture, chosen.variable, axes=chosen.axes)
+    plane = {axis: getattr(chosen, axis) for axis in "tz" if axis.upper() in picture.axes}
+    for axis in "tz":
+        if getattr(chosen, axis) and axis not in plane:
+            raise InputError(f"The image has no axis {axis.upper()}. Leave out --{axis}, or name its axes with --axes.")
+    return replace(file, picture=picture.plane(**plane), stack=file, plane=plane) if plane else file
