@@ -26,8 +26,11 @@ def one_for_each(places: Places, template: Template, noise: float) -> Places:
     """The places by distance, less those that show the same thing as a nearer one. The first is the click."""
     places = places[np.argsort(places.distances**2 + (HANDICAP + noise**2 / 2) * ~places.upright, kind="stable")]
     # After a click beside a symmetric motif, its turned patches have different centres and the same pivot.
-    pivots = places.points(_pivot(places, len(template.values) / 2, noise))
-    nearer, farther = KDTree(pivots, balanced_tree=False).query_pairs(_extent(template), output_type="ndarray").T
+    extent = _extent(template)
+    pivot = _pivot(places, 0.6 * extent, noise)
+    points = [places.centers, places.points(pivot)] if np.hypot(*pivot) > 1 else [places.centers]
+    pairs = [KDTree(one, balanced_tree=False).query_pairs(extent, output_type="ndarray") for one in points]
+    nearer, farther = np.concatenate(pairs).T
     kept = np.ones(len(places), bool)
     kept[farther] = False
     # A place that only dropped ones would displace comes back, unless another that comes back is nearer.

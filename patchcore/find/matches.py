@@ -282,6 +282,9 @@ class _Search:
         found = found[
             box.grown(1 - int(self.diameter / 2), field.shape).holds(found.centers) & self._well_observed(found)
         ]
+        # A fine lattice can pass for noise. Many places that lie nearer than noise allows show that it has.
+        if len(found) > 2 * ENOUGH:
+            noise = min(noise, 1.3 * float(np.partition(found.distances, 2 * ENOUGH)[2 * ENOUGH]))
         places = one_for_each(Places.joined([self.seed, found]), template, noise)
         return _Scan(places, squared, noise, choose_threshold(places.distances[1:], noise))
 

@@ -7,7 +7,6 @@ from scipy import ndimage
 
 from patchcore.find.textures import Cells, Textures
 from patchcore.models.mixture import initial_labels
-from patchcore.numerics.linalg import diagonals
 
 FIRST_REGIONS = 16
 # A cell's evidence against a texture counts up to this many nats a patch, so that no outlier outvotes its neighbours.
@@ -61,7 +60,7 @@ def _merges(cells: Cells, n_regions: int | None, seed: int) -> Iterator[tuple[np
 
 def _first_labels(cells: Cells, count: int, seed: int) -> np.ndarray:
     """Cells grouped by their brightness, and by their energy in each component."""
-    traits = np.hstack([cells.moments[:, 0, 1:2], np.log(diagonals(cells.moments) + 0.01)]).T
+    traits = np.hstack([cells.moments[:, 1:2], np.log(cells.moments[:, np.equal(*cells.entries)] + 0.01)]).T
     traits = blurred(traits * cells.mass, cells.shape, 1) / blurred(cells.mass, cells.shape, 1).clip(min=1e-6)
     labels, seen = np.zeros(len(cells.mass), np.intp), cells.mass > 0
     labels[seen] = initial_labels(traits.T[seen], count, 1, seed, kmeans_plus_plus=True)[-1, 0]
@@ -109,7 +108,11 @@ def _distinctness(cells: Cells, labels: np.ndarray, most_separation: float) -> n
     border = np.zeros_like(separation)
     np.add.at(border, (grid[1:], grid[:-1]), 1)
     np.add.at(border, (grid[:, 1:], grid[:, :-1]), 1)
-    pairs = separation * area / (border + border.T + DETACHED * np.sqrt(area))
+    border += border.T
+    # Stripes that are one cell wide are the cells' beat with a lattice, or the seam between two regions.
+    width = 2 * areas / (border.sum(axis=1) - border.diagonal())
+    solid = np.minimum(np.minimum.outer(width, width) / 2, 1) ** 2
+    pairs = solid * separation * area / (border + DETACHED * np.sqrt(area))
     np.fill_diagonal(pairs, np.inf)
     return pairs
 

@@ -13,10 +13,12 @@ from patchcore.find.merging import blurred, label_cells, memberships
 from patchcore.find.textures import CELL, SIZE, Cells, PatchGrid, Textures
 from patchcore.numerics.threads import ordered_map
 from patchcore.patches.specimen import Specimen
-from patchcore.progress import Callback, Progress, silent
+from patchcore.progress import Callback, Progress, portion, silent
 
 MOST_REGIONS = 12
 STARTS = 5
+# If most of the starts agree this well, the others could not outvote them.
+UNANIMOUS = 0.96
 # The borders are settled on the grid of patches. Blurs are in its steps, and evidence is in nats.
 BORDER_ROUNDS = 6
 PATCH_EVIDENCE = 4.0
@@ -110,11 +112,8 @@ def find_regions(
     progress(Progress(0, "Reading patches"))
     field = Field.of(specimen).at_scale(scale, 2 * SIZE)
     grid = PatchGrid.of(field, np.random.default_rng(seed))
-    cells, starts = Cells.of(grid), []
-    for labels in ordered_map(lambda start: label_cells(cells, n_regions, STARTS * seed + start), range(STARTS)):
-        starts.append(labels)
-        progress(Progress(0.1 + 0.7 * len(starts) / STARTS, "Merging regions"))
-    votes, squared = _settle_borders(grid, cells, _most_agreed(starts))
+    cells = Cells.of(grid)
+    votes, squared = _settle_borders(grid, cells, _agreed_labels(cells, n_regions, seed, portion(progress, 0.1, 0.9)))
     labels = _enlarged(votes, grid, specimen.pixels.shape[:2])
     areas = np.bincount(labels.ravel() if specimen.observed is None else labels[specimen.observed], None, len(votes))
     order = np.argsort(-areas, kind="stable")
@@ -125,12 +124,17 @@ def find_regions(
     return Regions(ranks[labels], areas[found], typical, field.step)
 
 
-def _most_agreed(starts: list[np.ndarray]) -> np.ndarray:
-    """The labelling that differs least from the others, in the pairs of cells that it puts together."""
-
-    members = [memberships(labels) for labels in starts]
-    together = np.array([[np.square(first @ second.T).sum() for second in members] for first in members])
-    return starts[np.argmax(together.mean(axis=1) - together.diagonal() / 2)]
+def _agreed_labels(cells: Cells, n_regions: int | None, seed: int, progress: Callback) -> np.ndarray:
+    """Of several starts, the one that differs least from the others in the pairs of cells that it puts together."""
+    starts = []
+    for labels in ordered_map(lambda start: label_cells(cells, n_regions, STARTS * seed + start), range(STARTS)):
+        starts.append(memberships(labels))
+        progress(Progress(len(starts) / STARTS, "Merging regions"))
+        together = np.array([[np.square(first @ second.T).sum() for second in starts] for first in starts])
+        agreement = 2 * together / np.add.outer(together.diagonal(), together.diagonal())
+        if len(starts) > STARTS / 2 and agreement.min() > UNANIMOUS:
+            break
+    return starts[agreement.sum(axis=1).argmax()].argmax(axis=0)
 
 
 def _settle_borders(grid: PatchGrid, cells: Cells, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

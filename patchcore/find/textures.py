@@ -98,7 +98,9 @@ class Cells:
     """Squares of the grid. With their moments, fitting or scoring a texture on all patches is one small product."""
 
     moments: np.ndarray
-    """(n, m, m): the mean of aaᵀ over each cell's usable patches."""
+    """(n, m(m + 1)/2): the mean of aaᵀ over each cell's usable patches."""
+    entries: tuple[np.ndarray, ...]
+    """The rows and columns of aaᵀ that those are: it is symmetric."""
     mass: np.ndarray
     """(n,): the share of each cell's patches that are usable."""
     shape: tuple[int, int]
@@ -108,17 +110,20 @@ class Cells:
         rows, columns, length = grid.points.shape
         shape = rows // CELL, columns // CELL
         points = grid.points.reshape(shape[0], CELL, shape[1], CELL, length).swapaxes(1, 2).reshape(-1, CELL**2, length)
-        moments = points.mT @ points
-        counts = moments[:, 0, 0].copy()
-        moments /= counts.clip(min=1)[:, None, None]
-        return cls(moments, counts / CELL**2, shape)
+        entries = np.triu_indices(length)
+        moments = (points.mT @ points).reshape(len(points), -1).take(entries[0] * length + entries[1], axis=1)
+        return cls(moments / moments[:, :1].clip(min=1), entries, moments[:, 0] / CELL**2, shape)
 
     def sums(self, weights: np.ndarray) -> np.ndarray:
         """(k, m, m): the moments under (k, n) weights."""
-        flat = self.moments.reshape(len(self.mass), -1)
-        return product(weights * self.mass, flat).reshape(-1, *self.moments.shape[1:])
+        rows, columns = self.entries
+        sums = np.empty((len(weights), rows[-1] + 1, rows[-1] + 1), np.float32)
+        sums[:, rows, columns] = sums[:, columns, rows] = product(weights * self.mass, self.moments)
+        return sums
 
     def squared_distances(self, textures: Textures) -> np.ndarray:
         """(k, n): the mean over each cell's patches."""
-        precisions = (textures.whitening.mT @ textures.whitening).reshape(len(textures.whitening), -1)
-        return product(self.moments.reshape(len(self.mass), -1), precisions.T).T.clip(min=0)
+        rows, columns = self.entries
+        precisions = (textures.whitening.mT @ textures.whitening)[:, rows, columns]
+        precisions[:, rows != columns] *= 2
+        return product(self.moments, np.ascontiguousarray(precisions.T)).T.clip(min=0)

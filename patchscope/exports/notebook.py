@@ -20,9 +20,9 @@ from patchscope.figures.figure import Chart, Figure, Plate, Section, Table
 from patchscope.figures.restoring import dictionary, noise
 from patchscope.figures.views import Look, Overview, specimen_look
 from patchscope.files import Picture
-from patchscope.source import Source
 from patchscope.finding.answers import answer
 from patchscope.finding.figures import figures_alone
+from patchscope.source import Source
 
 
 def html(result: object) -> str | None:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
 from patchscope import __version__
-from patchscope.exports import python
 from patchscope.exports.pictures import svg
 from patchscope.figures.figure import Chart, Figure, Section, Table
 from patchscope.figures.questions import Questions
