@@ -14,6 +14,9 @@ from patchscope.cluster.extra import library
 if TYPE_CHECKING:
     from dask.array import Array
 
+# An input larger than this is read again for each piece, if it would otherwise be held whole.
+HELD_BYTES = 2**28
+
 
 def denoise(
     stack: "Array",
@@ -34,8 +37,8 @@ def denoise(
     Parameters
     ----------
     stack : dask.array.Array
-        Of any real type; or anything that `dask.array.asarray` takes. NaN and masked values are filled in. Its
-        chunks are the pieces, except that small ones are joined and large ones are cut.
+        Of any real type; or anything that `dask.array.asarray` takes. NaN and masked values are filled in. There
+        are about as many pieces as it has chunks, within limits on their size.
     axes : str, optional
         The axes in the array's order, such as "TYX". Without them it is an image: (H, W) or (H, W, C).
     method, sigma, noise, strength, effort, seed
@@ -44,7 +47,8 @@ def denoise(
     Returns
     -------
     dask.array.Array
-        With the input's shape, chunks and units: float32, or float64 if the input has more precision than that.
+        With the input's shape and units: float32, or float64 if the input has more precision than that. It has
+        the input's chunks, unless those are much larger than a piece along some axis.
 
     Examples
     --------
@@ -66,10 +70,18 @@ def denoise(
     if noise is None and sigma is None:
         parts = [stack[pieces.key_of(region, axes)] for region in pieces.noise_regions(layout)]
         noise = dask.delayed(pieces.noise_of, pure=True)(parts, axes)
-    grid = pieces.Grid.of(layout, wished=dict(zip(axes, stack.numblocks, strict=True)))
-    cores = tuple(tuple(core.stop - core.start for core in grid.cores(axis)) for axis in axes)
-    margins = {index: grid.margins.get(axis, 0) for index, axis in enumerate(axes)}
-    padded = dask_array.overlap.overlap(stack.rechunk(cores), margins, "none")
-    meta = np.empty((0,) * stack.ndim, pieces.result_type(stack.dtype))
-    denoised = padded.map_blocks(pieces.denoise_piece, noise=noise, axes=axes, options=options, meta=meta)
-    return dask_array.overlap.trim_internal(denoised, margins, "none").rechunk(stack.chunks)
+    grid = pieces.Grid.of(layout, wished=stack.npartitions)
+    # Chunks that span many pieces, such as whole frames, would all be in memory at once.
+    spanning = any(stack.chunksize[axes.index(axis)] > 2 * side for axis, side in grid.sides.items())
+    meta, blocks = np.empty((0,) * stack.ndim, pieces.result_type(stack.dtype)), []
+    for piece in grid.pieces():
+        padded = stack[pieces.key_of(piece.padded, axes)]
+        if spanning and stack.nbytes > HELD_BYTES:
+            padded = library("dask.graph_manipulation").clone(padded)
+        denoised = padded.rechunk(-1).map_blocks(
+            pieces.denoise_piece, noise=noise, axes=axes, options=options, meta=meta
+        )
+        blocks.append(denoised[pieces.key_of(piece.inner, axes)])
+    for axis, count in reversed(list(enumerate(grid.counts.values()))):
+        blocks = [dask_array.concatenate(blocks[first : first + count], axis) for first in range(0, len(blocks), count)]
+    return blocks[0] if spanning else blocks[0].rechunk(stack.chunks)

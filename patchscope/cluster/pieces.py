@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise, product
 from math import prod
 from typing import Any
 
@@ -16,7 +15,7 @@ from patchcore.stack import Layout
 # Values in a piece, with its margins. Denoising takes about 50 bytes for each.
 PIECE_VALUES = 12_000_000
 # What a piece reads beyond its core: pixels, then planes along the axis that patches span, and along the other.
-MARGINS = 10, 6, 1
+MARGINS = 12, 6, 1
 # Cores shorter than this many margins lose quality, so only the limit on memory makes them.
 LEAST_MARGINS = 8
 # The noise is estimated from so many runs of adjacent planes, spread over the stack, of about so many values in all.
@@ -44,49 +43,47 @@ class Grid:
     """The pieces of a stack. Channels stay together."""
 
     layout: Layout
-    counts: Mapping[str, int]
-    """Along each axis that can be cut."""
+    sides: Mapping[str, int]
+    """The length of a core along each axis that can be cut. The last one may be shorter."""
 
     @classmethod
-    def of(cls, layout: Layout, most_values: int = PIECE_VALUES, wished: Mapping[str, int] | None = None) -> "Grid":
-        """Pieces of at most so many values, and as many as `wished` along each axis if they do not get too small."""
+    def of(cls, layout: Layout, most_values: int = PIECE_VALUES, wished: int = 1) -> "Grid":
+        """Pieces of at most so many values, and as many as `wished` if they do not get too small."""
         margins = _margins(layout)
-        counts = {
-            axis: max(1, min((wished or {}).get(axis, 1), layout.length(axis) // (LEAST_MARGINS * margin)))
-            for axis, margin in margins.items()
-        }
-        while cls(layout, counts).piece_values > most_values:
+        counts = dict.fromkeys(margins, 1)
+        while True:
+            grid = cls(layout, {axis: -(-layout.length(axis) // count) for axis, count in counts.items()})
+            too_large = grid.piece_values > most_values
             # The next cut goes where margins add the smallest share.
             room = {axis: layout.length(axis) // (count + 1) / margins[axis] for axis, count in counts.items()}
-            if room[axis := max(room, key=room.__getitem__)] < 1:
-                break
+            axis = max(room, key=room.__getitem__)
+            if room[axis] < 1 or not (too_large or (prod(counts.values()) < wished and room[axis] >= LEAST_MARGINS)):
+                return grid
             counts[axis] += 1
-        return cls(layout, counts)
-
-    @property
-    def margins(self) -> dict[str, int]:
-        return {axis: margin * (self.counts[axis] > 1) for axis, margin in _margins(self.layout).items()}
 
     @property
     def piece_values(self) -> int:
         """Of the largest piece, at most."""
-        sides = (
-            -(-self.layout.length(axis) // count) + self.margins[axis] * min(count - 1, 2)
-            for axis, count in self.counts.items()
-        )
-        return prod(sides) * self.layout.length("C")
+        margins, length = _margins(self.layout), self.layout.length
+        return length("C") * prod(min(side + 2 * margins[axis], length(axis)) for axis, side in self.sides.items())
 
-    def cores(self, axis: str) -> list[slice]:
-        length, count = self.layout.length(axis), self.counts.get(axis, 1)
-        return [slice(*ends) for ends in pairwise(length * index // count for index in range(count + 1))]
+    @property
+    def counts(self) -> dict[str, int]:
+        """The number of pieces along each of the layout's axes."""
+        lengths = dict(zip(self.layout.axes, self.layout.shape, strict=True))
+        return {axis: -(-length // self.sides.get(axis, length)) for axis, length in lengths.items()}
 
     def pieces(self) -> list[Piece]:
-        def padded(axis: str, core: slice) -> slice:
-            margin = self.margins[axis]
-            return slice(max(core.start - margin, 0), min(core.stop + margin, self.layout.length(axis)))
-
-        cores = [dict(zip(self.counts, parts, strict=True)) for parts in product(*map(self.cores, self.counts))]
-        return [Piece(core, {axis: padded(axis, part) for axis, part in core.items()}) for core in cores]
+        """In the order of the layout's axes, the last fastest."""
+        margins, found = _margins(self.layout), []
+        for place in np.ndindex(*self.counts.values()):
+            core, padded = {}, {}
+            for axis, side in self.sides.items():
+                start, length = side * place[self.layout.axes.index(axis)], self.layout.length(axis)
+                core[axis] = slice(start, min(start + side, length))
+                padded[axis] = slice(max(start - margins[axis], 0), min(start + side + margins[axis], length))
+            found.append(Piece(core, padded))
+        return found
 
 
 def _margins(layout: Layout) -> dict[str, int]:
