@@ -14,10 +14,13 @@ from patchcore.noise.spectrum import LEAST_BLOCKS, FlatBlocks
 from patchcore.noise.variogram import cells_of
 from patchcore.noise.white import estimate_sigma
 from patchcore.numerics.bands import opponent_basis
+from patchcore.stack.likeness import persistence
 
 CURVE_BLOCKS, SPECTRUM_BLOCKS = 4000, 2500
 # Below this, hardly any of the flat blocks' spectrum is noise, and the white model is as good.
 LEAST_CREDIBILITY = 0.2
+# Noise is new in each plane of a stack. If planes share the first of these, flat blocks may be noise; the second, not.
+PERSISTENCE = (0.25, 0.5)
 # Bands whose levels lie within this factor have one level.
 EQUAL_BANDS = 1.15
 # Bands share their noise if its amplitude in brightness is this many times what independent bands would give.
@@ -26,7 +29,7 @@ SHARED = 1.35
 ROUNDING_STEPS = 0.35
 
 
-def fit_noise(values: np.ndarray, observed: np.ndarray | None) -> NoiseModel:
+def fit_noise(values: np.ndarray, observed: np.ndarray | None, planes: tuple[int, int] = (1, 1)) -> NoiseModel:
     """The noise of (H, W, C) values on the working range, which have no impulses."""
     sample, bands = sample_of(values, observed), values.shape[2]
     if bands >= LEAST_BANDS:
@@ -38,10 +41,11 @@ def fit_noise(values: np.ndarray, observed: np.ndarray | None) -> NoiseModel:
     doubtful = False
     if flat is not None and not flat.has_plateau:
         relative = _curves(sample, small, clipping, white=False) or NoiseModel.white(np.ones(bands))
-        model, credibility = _with_spectra(relative, large, sample, max(step, 1 / 255))
+        most = float(np.interp(persistence(values, planes), PERSISTENCE, (1, 0)))
+        model, credibility = _with_spectra(relative, large, sample, max(step, 1 / 255), most)
         if credibility >= LEAST_CREDIBILITY:
             return replace(model, doubtful=bool(credibility < 0.7))
-        doubtful = model.sigma > 4 / 255
+        doubtful = most >= LEAST_CREDIBILITY and model.sigma > 4 / 255
     curves = _curves(sample, small, clipping, white=True)
     if curves is not None and curves.depends_on_brightness and (flat is None or flat.has_plateau):
         return curves
@@ -68,13 +72,15 @@ def _curves(sample: Sample, blocks: np.ndarray, clipping: Clipping, white: bool)
     return NoiseModel(np.array(sigmas), brightness, np.sqrt(variances))
 
 
-def _with_spectra(curves: NoiseModel, blocks: np.ndarray, sample: Sample, unit: float) -> tuple[NoiseModel, float]:
+def _with_spectra(
+    curves: NoiseModel, blocks: np.ndarray, sample: Sample, unit: float, most: float
+) -> tuple[NoiseModel, float]:
     """Measure the spectrum once the level is the same everywhere. It also fixes the curves' common factor."""
     count, bands = blocks.shape[:2]
     stabilized = curves.stabilizer.forward(np.moveaxis(blocks, 1, 3).reshape(count, -1, bands))
     stabilized *= curves.band_sigma.astype(np.float32)
     flat = FlatBlocks.of(np.moveaxis(stabilized, 2, 1).reshape(blocks.shape))
-    credibility = flat.credibility(sample, unit)
+    credibility = min(flat.credibility(sample, unit), most)
     spectra = flat.spectra(credibility if credibility >= LEAST_CREDIBILITY else 1)
     sigma = np.sqrt(np.mean(spectra**2))
     factor = sigma / curves.sigma

@@ -36,7 +36,7 @@ PREVIEW_INTERVAL = 0.2
 def find_noise(problem: Problem) -> tuple[Problem, NoiseModel]:
     """The problem with its impulses marked as missing, and its noise."""
     problem, impulses = without_impulses(problem)
-    noise = fit_noise(problem.values, problem.observed)
+    noise = fit_noise(problem.values, problem.observed, problem.planes)
     if noise.sigma <= LEAST_SIGMA:
         noise = replace(NoiseModel.white(0 * noise.band_sigma), doubtful=noise.doubtful)
     return problem, replace(noise, impulses=impulses)

@@ -14,6 +14,7 @@ SPECTRAL_TAIL = 0.2
 PAIRS = 8
 # Detail this far above the noise, as the logarithm of the ratio of their energies, has half of its say.
 FAINT = 0.2
+FLAT_SHARE = 0.25
 
 
 def is_spectrum(pages: np.ndarray, observed: np.ndarray | None) -> bool:
@@ -54,25 +55,42 @@ def change_between_planes(values: np.ndarray, planes: tuple[int, int], sigma: fl
     """About 0 if the detail of a tall image is the same in adjacent planes, and near 1 if it is unrelated.
 
     Each block compares its energy with that of its change. Logarithms keep a few bright blocks from deciding.
-    `sigma` is the noise's level at about a quarter of a cycle per pixel.
+    `sigma` is the noise's level at about an eighth of a cycle per pixel.
     """
-    stack = values.reshape(*planes, -1, *values.shape[1:])
-    chosen = np.unique(np.linspace(0, planes[0] * (planes[1] - 1) - 1, PAIRS).round().astype(int))
-    pairs = (stack[line, first : first + 2] for line, first in zip(*np.divmod(chosen, planes[1] - 1), strict=True))
-    energy, change = np.mean([_log_energies(pair / sigma) for pair in pairs], axis=0)
+    # A block far below the noise is a border or saturated.
+    energy, change = np.log((_block_energies(values, planes) / sigma**2).clip(0.5)).mean(axis=(0, 2))
     return float(max(change, 0) / (max(energy, 0) + FAINT))
 
 
-def _log_energies(pair: np.ndarray) -> tuple[float, float]:
-    """Over the blocks of two (H, W, C) planes, with noise of level 1: of their detail, and of its change."""
-    side, (_, height, width, _) = PATCH // 2, pair.shape
-    binned = np.array([_quarters(plane).sum(axis=(1, 3)) / 2 for plane in pair])
-    blocks = binned[:, : height // PATCH * side, : width // PATCH * side]
-    blocks = blocks.reshape(2, height // PATCH, side, width // PATCH, side, -1)
-    energy = blocks.var(axis=(2, 4), ddof=1).mean(axis=(0, -1))
-    change = (blocks[0] - blocks[1]).var(axis=(1, 3), ddof=1).mean(axis=-1) / 2
-    # A block far below the noise is a border or saturated.
-    return float(np.log(energy.clip(0.5)).mean()), float(np.log(change.clip(0.5)).mean())
+def persistence(values: np.ndarray, planes: tuple[int, int]) -> float:
+    """The share of the flattest blocks' energy that adjacent planes have in common, and that is thus no noise."""
+    if planes[1] == 1:
+        return 0.0
+    shares = []
+    for energy, change in _block_energies(values, planes):
+        flat = (energy > 0) & (energy <= np.quantile(energy, FLAT_SHARE))
+        if change[flat].any():  # a repeated plane says nothing
+            shares.append(1 - change[flat].sum() / energy[flat].sum())
+    return float(np.median(shares or [0]))
+
+
+def _block_energies(values: np.ndarray, planes: tuple[int, int]) -> np.ndarray:
+    """(pairs, 2, blocks): for some pairs of adjacent planes, the energy of each block's detail, and of its change.
+
+    Pixels are binned 2×2 first. White noise of level σ gives σ² for both.
+    """
+    stack, side, found = values.reshape(*planes, -1, *values.shape[1:]), PATCH // 2, []
+    rows, columns = (length // PATCH for length in stack.shape[2:4])
+    chosen = np.unique(np.linspace(0, planes[0] * (planes[1] - 1) - 1, PAIRS).round().astype(int))
+    for line, first in zip(*np.divmod(chosen, planes[1] - 1), strict=True):
+        pair = stack[line, first : first + 2, : rows * PATCH, : columns * PATCH]
+        blocks = np.array([_quarters(plane).sum(axis=(1, 3)) / 2 for plane in pair]).reshape(
+            2, rows, side, columns, side, -1
+        )
+        energy = blocks.var(axis=(2, 4), ddof=1).mean(axis=(0, -1))
+        change = (blocks[0] - blocks[1]).var(axis=(1, 3), ddof=1).mean(axis=-1) / 2
+        found.append([energy.ravel(), change.ravel()])
+    return np.array(found)
 
 
 def _quarters(image: np.ndarray) -> np.ndarray:

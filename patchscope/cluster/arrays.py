@@ -1,5 +1,6 @@
 """Denoising a Dask array."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +15,7 @@ from patchscope.cluster.extra import library
 if TYPE_CHECKING:
     from dask.array import Array
 
-# An input larger than this is read again for each piece, if it would otherwise be held whole.
+# Of a lazy input larger than this, each piece reads its own part, so that the input is never held.
 HELD_BYTES = 2**28
 
 
@@ -48,7 +49,7 @@ def denoise(
     -------
     dask.array.Array
         With the input's shape and units: float32, or float64 if the input has more precision than that. It has
-        the input's chunks, unless those are much larger than a piece along some axis.
+        the input's chunks, or one for each piece if the input is over 256 MB.
 
     Examples
     --------
@@ -67,21 +68,32 @@ def denoise(
         {"method": method, "sigma": sigma, "strength": strength, "effort": effort, "seed": seed},
     )
     pieces.require_valid(layout, stack.dtype, noise, options)
+    apart = stack.nbytes > HELD_BYTES and not library("distributed").futures_of(stack)
+
+    def part(region: pieces.Region) -> "Array":
+        values = stack[pieces.key_of(region, axes)]
+        return _in_one_task(values) if apart else values.rechunk(-1)
+
     if noise is None and sigma is None:
-        parts = [stack[pieces.key_of(region, axes)] for region in pieces.noise_regions(layout)]
-        noise = dask.delayed(pieces.noise_of, pure=True)(parts, axes)
-    grid = pieces.Grid.of(layout, wished=stack.npartitions)
-    # Chunks that span many pieces, such as whole frames, would all be in memory at once.
-    spanning = any(stack.chunksize[axes.index(axis)] > 2 * side for axis, side in grid.sides.items())
-    meta, blocks = np.empty((0,) * stack.ndim, pieces.result_type(stack.dtype)), []
-    for piece in grid.pieces():
-        padded = stack[pieces.key_of(piece.padded, axes)]
-        if spanning and stack.nbytes > HELD_BYTES:
-            padded = library("dask.graph_manipulation").clone(padded)
-        denoised = padded.rechunk(-1).map_blocks(
-            pieces.denoise_piece, noise=noise, axes=axes, options=options, meta=meta
-        )
-        blocks.append(denoised[pieces.key_of(piece.inner, axes)])
+        noise = dask.delayed(pieces.noise_of, pure=True)(list(map(part, pieces.noise_regions(layout))), axes)
+    grid = pieces.Grid.of(layout, wished=1 if apart else stack.npartitions)
+    meta = np.empty((0,) * stack.ndim, pieces.result_type(stack.dtype))
+    blocks = [
+        part(piece.padded).map_blocks(pieces.denoise_piece, noise=noise, axes=axes, options=options, meta=meta)[
+            pieces.key_of(piece.inner, axes)
+        ]
+        for piece in grid.pieces()
+    ]
     for axis, count in reversed(list(enumerate(grid.counts.values()))):
         blocks = [dask_array.concatenate(blocks[first : first + count], axis) for first in range(0, len(blocks), count)]
-    return blocks[0] if spanning else blocks[0].rechunk(stack.chunks)
+    return blocks[0] if apart else blocks[0].rechunk(stack.chunks)
+
+
+def _in_one_task(values: "Array") -> "Array":
+    """The same values, from a task that shares nothing with others.
+
+    Shared chunks stay in memory until the last piece has used them. If they are whole frames, that is all of them.
+    """
+    dask, (needed,) = library("dask"), library("dask").optimize(values)
+    read = dask.delayed(partial(needed.compute, scheduler="synchronous"), pure=False)
+    return library("dask.array").from_delayed(read(), values.shape, values.dtype)

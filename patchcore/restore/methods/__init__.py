@@ -7,7 +7,7 @@ import numpy as np
 
 from patchcore.progress import Callback
 from patchcore.restore.methods import dictionaries, groups
-from patchcore.restore.methods.plane_by_plane import plane_by_plane
+from patchcore.restore.methods.planes import plane_by_plane, repeated_planes, without_repeats
 from patchcore.restore.methods.whitening import whitened
 from patchcore.restore.problem import Estimate, Problem, Solve
 from patchcore.restore.solver import Denoiser, Schedule, reconstruct
@@ -30,6 +30,8 @@ class Method:
     def solve(self, problem: Problem, progress: Callback) -> Estimate:
         if not problem.values.size or (problem.operator is None and problem.sigma == 0):
             return Estimate(problem.values, 0.0)
+        if (repeats := repeated_planes(problem)).any():
+            return without_repeats(self.solve, problem, repeats, progress)
         if problem.is_stack and not self.spans_planes:
             return plane_by_plane(self.solve, problem, progress)
         if problem.spectra is not None and not self.takes_spectra:

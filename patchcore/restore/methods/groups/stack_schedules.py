@@ -5,6 +5,8 @@ The figures come from a coordinate search for PSNR against time, on the stacks o
 
 from dataclasses import replace
 
+import numpy as np
+
 from patchcore.restore.methods.groups import schedules
 from patchcore.restore.methods.groups.schedules import Pass
 from patchcore.restore.methods.groups.settings import Grouping, Shrinkage
@@ -15,12 +17,15 @@ from patchcore.stack.likeness import change_between_planes
 SLOW_CHANGE, FAST_CHANGE = 0.35, 0.6
 # A stack's search windows have a third side, so their cells are smaller.
 CELL = 3
+# The cosines of a noise spectrum at which that change is measured.
+COARSE = slice(1, 6)
 FEEDBACKS = {"fast": (), "normal": (0.7,), "best": (0.7, 0.55)}
 
 
 def denoising(problem: Problem) -> list[list[Pass]]:
     """Chains of passes whose results are averaged."""
-    change = change_between_planes(problem.values, problem.planes, problem.sigma)
+    coarse = 1 if problem.spectra is None else np.sqrt(np.mean(problem.spectra[:, COARSE, COARSE] ** 2))
+    change = change_between_planes(problem.values, problem.planes, coarse * problem.sigma)
     if change > FAST_CHANGE:
         return [[_flat(step, problem.planes) for step in chain] for chain in schedules.denoising(problem)]
     chain = _chain(problem, change < SLOW_CHANGE, FEEDBACKS[problem.effort])

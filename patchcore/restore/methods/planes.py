@@ -1,4 +1,4 @@
-"""A stack, by a method that knows only images."""
+"""A stack's problem as smaller ones: one for each plane, or one without the planes that repeat."""
 
 from dataclasses import replace
 from math import prod
@@ -33,3 +33,25 @@ def plane_by_plane(solve: Solve, problem: Problem, progress: Callback) -> Estima
         dictionaries += [estimate.dictionary] * (estimate.dictionary is not None)
     sigma = float(np.median(sigmas or [problem.sigma]))
     return Estimate(image, sigma, spread, dictionaries[len(dictionaries) // 2] if dictionaries else None)
+
+
+def repeated_planes(problem: Problem) -> np.ndarray:
+    """Which planes of a complete movie or volume are copies of the one before, as when a camera drops a frame."""
+    if problem.operator is not None or problem.planes[0] > 1:
+        return np.zeros(prod(problem.planes), bool)
+    planes = np.split(problem.values, problem.planes[1])
+    return np.array([False, *map(np.array_equal, planes, planes[1:])])
+
+
+def without_repeats(solve: Solve, problem: Problem, repeats: np.ndarray, progress: Callback) -> Estimate:
+    """Solve for each plane once. Noise that two planes share would pass for signal."""
+
+    def taken(tall: np.ndarray, count: int, planes: np.ndarray) -> np.ndarray:
+        return tall.reshape(count, -1, *tall.shape[1:])[planes].reshape(-1, *tall.shape[1:])
+
+    distinct, sources = np.flatnonzero(~repeats), np.cumsum(~repeats) - 1
+    estimate = solve(
+        replace(problem, values=taken(problem.values, len(repeats), distinct), planes=(1, len(distinct))), progress
+    )
+    spread = None if estimate.spread is None else taken(estimate.spread, len(distinct), sources)
+    return replace(estimate, image=taken(estimate.image, len(distinct), sources), spread=spread)
