@@ -103,6 +103,7 @@ def denoise(
     axes : str, optional
         A stack's axes in the array's order, such as "TYX": Y, X and any of T, Z and C. Gaussian groups search
         across its planes; other methods take them one by one. A mask may leave out C, or be of one plane.
+        "?" stands for pages that may be frames or bands, and lets the values decide.
     observed : (H, W) or (H, W, C) array_like, optional
         True where a value is known. Other values, and NaN, are never read. They are filled in.
     dictionary : Dictionary, array_like or "dct", optional
@@ -169,6 +170,7 @@ def inpaint(
     axes : str, optional
         A stack's axes in the array's order, such as "TYX": Y, X and any of T, Z and C. Gaussian groups search
         across its planes; other methods take them one by one. A mask may leave out C, or be of one plane.
+        "?" stands for pages that may be frames or bands, and lets the values decide.
     sigma : float or (C,) array_like, optional
         Also removes white Gaussian noise of this level. Without it the observed values come back exactly; to
         remove whatever noise they have, call `denoise` with `observed`.

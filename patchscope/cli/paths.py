@@ -9,6 +9,7 @@ from pathlib import Path
 
 from patchcore import InputError
 from patchscope.cli import console
+from patchscope.cluster.zarr_writer import is_zarr
 from patchscope.files import AmbiguousFile, TooLarge, open_image, output_paths
 from patchscope.files.saving import SUFFIXES
 from patchscope.files.writers import SOFTWARE
@@ -27,7 +28,8 @@ class Paths:
     def of(cls, inputs: list[Path], output: str, force: bool, others: list[Path]) -> "Paths":
         if {"*", "?"} & set(output):  # a Windows shell leaves patterns as they are
             raise InputError(f"The last name is where the results go, and {output} is a pattern. Name a folder last.")
-        to_folder = len(inputs) > 1 or Path(output).is_dir() or output.endswith(("/", "\\"))
+        is_folder = (Path(output).is_dir() or output.endswith(("/", "\\"))) and not is_zarr(Path(output))
+        to_folder = len(inputs) > 1 or is_folder
         paths = cls(inputs, Path(output), to_folder, force, others)
         if paths.to_folder:
             _make_folder(paths.output)
@@ -74,7 +76,7 @@ def _is_signed(path: Path) -> bool:
 
 
 def _make_folder(folder: Path) -> None:
-    if folder.suffix.lower() in SUFFIXES and not folder.is_dir():
+    if is_zarr(folder) or (folder.suffix.lower() in SUFFIXES and not folder.is_dir()):
         raise InputError(f"Several inputs go to a folder, and {folder} names an image. Name a folder last.")
     try:
         folder.mkdir(parents=True, exist_ok=True)

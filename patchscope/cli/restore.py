@@ -4,21 +4,27 @@ import os
 from argparse import Namespace, _SubParsersAction
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import NoReturn
 
 from patchcore import InputError
 from patchcore.box import Box
 from patchcore.restore.methods import METHODS
 from patchscope import files, measurements, recipes
-from patchscope.cli import console, restore_options
+from patchscope.cli import console, pieces, restore_options
 from patchscope.cli.paths import Paths
+from patchscope.cluster.workers import Pending, Workers, workers_at
 from patchscope.exports import python
-from patchscope.files import AmbiguousFile, Picture
+from patchscope.files import AmbiguousFile, Picture, TooLarge
 from patchscope.recipes import AtomSource, Attachment, Damage, Outcome, Recipe, Scoring, Trial, run_recipe
 from patchscope.recipes.recipe import noise_levels
 from patchscope.recipes.trial import as_reference
 from patchscope.regions import mask_for
 from patchscope.source import Source
+
+Finish = Callable[[], list[str]]
+"""Waits for a file's result and saves it. Returns what to tell the user."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,7 @@ class Batch:
     mask: Picture | None
     reference: Picture | None
     dictionary: AtomSource
+    workers: Workers
 
 
 def add_commands(commands: _SubParsersAction) -> None:
@@ -43,20 +50,34 @@ def run(chosen: Namespace) -> int:
     others = [Path(path) for path in (chosen.mask, chosen.reference, chosen.dictionary, chosen.projections) if path]
     paths = Paths.of(chosen.inputs, chosen.output, chosen.force, others)
     restore_options.check(chosen, len(paths.inputs))
-    batch, status = Batch(chosen, paths, mask, reference, dictionary), 0
-    for path in paths.inputs:
-        try:
-            for line in _restore_file(path, batch):
-                console.say(line)
-        except console.FAILURES as error:
-            status = console.complain(error, about=path if len(paths.inputs) > 1 else None)
+    status = 0
+    with workers_at(chosen.scheduler) as workers:
+        batch = Batch(chosen, paths, mask, reference, dictionary, workers)
+        for path, finish in workers.ahead((path, _start(path, batch)) for path in paths.inputs):
+            try:
+                for line in finish():
+                    console.say(line)
+            except console.FAILURES as error:
+                status = console.complain(error, about=path if len(paths.inputs) > 1 else None)
     return status
 
 
-def _restore_file(path: Path, batch: Batch) -> list[str]:
-    """Returns what to tell the user."""
+def _start(path: Path, batch: Batch) -> Finish:
+    """Read a file and hand its work over. A failure is raised when the file's turn comes to finish."""
+    try:
+        if read := _read(path, batch.chosen):
+            return _start_whole(path, *read, batch)
+        return partial(pieces.denoise, path, batch.chosen, batch.paths, batch.workers)
+    except console.FAILURES as error:
+        return partial(_raise, error)
+
+
+def _raise(error: Exception) -> NoReturn:
+    raise error
+
+
+def _start_whole(path: Path, source: Source, own: Attachment | None, batch: Batch) -> Finish:
     chosen, paths = batch.chosen, batch.paths
-    source, own = _read(path, chosen)
     picture, recipe = source.picture, _recipe(source, batch, own)
     # Refused before the work. In a folder, the name can still change if the result needs floats.
     target = paths.target(path, files.result_name(path.name, picture, chosen.dtype))
@@ -71,9 +92,15 @@ def _restore_file(path: Path, batch: Batch) -> list[str]:
     if recipe.task == "inpaint" and not trial.missing_share:
         remedy = "The mask needs black holes on white." if chosen.mask else "Give --mask, --hole or --remove."
         raise InputError(f"Nothing is missing in this image. {remedy}")
-    with console.progress_bar() as progress:
-        outcome = run_recipe(trial, recipe, progress)
+    return partial(_finish_whole, path, source, trial, target, batch.workers.start(run_recipe, trial, recipe), batch)
 
+
+def _finish_whole(
+    path: Path, source: Source, trial: Trial, target: Path, work: Pending[Outcome], batch: Batch
+) -> list[str]:
+    with console.progress_bar() as progress:
+        outcome = work(progress)
+    chosen, paths, picture, recipe = batch.chosen, batch.paths, source.picture, outcome.recipe
     image, like, name = outcome.restoration.image, trial.original, METHODS[outcome.restoration.method].label
     if paths.to_folder:
         target = paths.target(path, files.result_name(path.name, like, chosen.dtype, image))
@@ -88,11 +115,18 @@ def _restore_file(path: Path, batch: Batch) -> list[str]:
     return [f"{path} -> {target}: {recipes.describe(name, outcome, trial)}", *(f"  {note}" for note in notes)]
 
 
-def _read(path: Path, chosen: Namespace) -> tuple[Source, Attachment | None]:
-    """For `recover`, the measurements and their linear estimate."""
+def _read(path: Path, chosen: Namespace) -> tuple[Source, Attachment | None] | None:
+    """None for a stack that goes in pieces. For `recover`, the measurements and their linear estimate."""
     if chosen.command != "recover":
-        picture = files.read_image(path, variable=chosen.variable, axes=chosen.axes)
-        return Source(picture, chosen.variable, axes=chosen.axes), None
+        with files.open_image(path, variable=chosen.variable, axes=chosen.axes) as stored:
+            try:
+                if pieces.is_preferred(stored, chosen):
+                    return None
+                return Source(stored.read(), chosen.variable, axes=chosen.axes), None
+            except TooLarge:
+                if chosen.command == "denoise" and stored.is_stack:
+                    return None
+                raise
     own = Attachment(str(path), str(path), measurements.read_measurements(path, chosen.projections))
     code = python.for_measurements(own, chosen.projections and str(chosen.projections))
     return Source(measurements.linear_picture(own.content, path.name), recipe_code=code), own

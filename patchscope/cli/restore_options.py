@@ -24,6 +24,7 @@ DEFAULTS = {
     **dict.fromkeys(["sigma", "mask", "remove", "observed", "reference", "crop", "projections", "noise_kind"]),
     **{"add_noise": 0.0, "strength": 1.0, "invert_mask": False, "denoise": False, "hole": []},
     "per_block": Recipe.per_block,
+    "scheduler": None,
 }
 
 
@@ -65,6 +66,7 @@ def _command(commands: _SubParsersAction, name: str, run: Callable[[Namespace], 
         "inputs", type=Path, nargs="+", metavar="IN", help=help if name == "recover" else "Files, or a pattern."
     )
     help = "A .tif, .ome.tif, .png, .jpg, .npy, .mrc or .hdr (ENVI) file; a folder for several inputs."
+    help += " Or a .zarr or .ome.zarr store." * (name == "denoise")
     command.add_argument("output", metavar="OUT", help=help)
     command.add_argument("--method", choices=list(METHODS), help="Default: the one that measures best.")
     command.add_argument("--effort", choices=get_args(Effort), default=Recipe.effort, help="Default: %(default)s.")
@@ -89,6 +91,8 @@ def _denoise_options(command: ArgumentParser) -> None:
     _noise_options(command, "Default: the noise is estimated, whatever its kind.")
     help = "Below 1, some grain stays, and more fine detail. Above 1, the result is smoother."
     command.add_argument("--strength", type=float, metavar="FACTOR", help=help)
+    help = "Run on the Dask cluster at this address, such as tcp://127.0.0.1:8786. Default: on this machine."
+    command.add_argument("--scheduler", metavar="ADDRESS", help=help)
 
 
 def _inpaint_options(command: ArgumentParser) -> None:

@@ -1,7 +1,7 @@
 """Denoising a stack from one file into another, a piece at a time."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,8 @@ class Finished:
     saved: Saved
     noise: NoiseModel | None
     """None if the options gave its level."""
+    notes: tuple[str, ...]
+    """Sentences on how the file was read."""
     pieces: int
     resumed: int
     """The pieces that an earlier run had left."""
@@ -77,7 +79,7 @@ def denoise_file(
         saved = save_result(target, store, stack, dtype=dtype, force=force)
     store.remove()
     progress(Progress(1, "Done"))
-    return Finished(saved, noise, total, resumed)
+    return Finished(saved, noise, _notes(stack), total, resumed)
 
 
 def _meaning(stack: StoredImage) -> Layout:
@@ -88,6 +90,11 @@ def _meaning(stack: StoredImage) -> Layout:
         if is_spectrum(*as_image(np.ma.dstack([_read(stack, {pages: slice(at, at + 1)}) for at in chosen]))):
             return Layout("YXC", stack.shape)
     return Layout(stack.axes, stack.shape)
+
+
+def _notes(stack: StoredImage) -> tuple[str, ...]:
+    """The first plane's notes, but for the whole stack's numbers of frames and slices."""
+    return replace(stack.first, pixels=np.broadcast_to(0, stack.shape), observed=None, alpha=None).notes
 
 
 def _read(stack: StoredImage, region: Region) -> np.ndarray:

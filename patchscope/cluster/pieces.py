@@ -87,7 +87,7 @@ class Grid:
 
 
 def _margins(layout: Layout) -> dict[str, int]:
-    outer, inner = layout.order[:2]
+    outer, inner = layout.order[0], layout.order[1]
     margins = {outer: MARGINS[2], inner: MARGINS[1], "Y": MARGINS[0], "X": MARGINS[0]}
     return {axis: margin for axis, margin in margins.items() if axis in layout.axes}
 
@@ -100,7 +100,7 @@ def noise_regions(layout: Layout, most_values: int = SAMPLE_VALUES) -> list[Regi
     """Parts of one shape, from all over a stack, that show its noise. All of it, if it is small."""
     if prod(layout.shape) <= most_values:
         return [{}]
-    outer, inner = layout.order[:2]
+    outer, inner = layout.order[0], layout.order[1]
     planes = min(RUN_PLANES, layout.length(inner))
     side = max(32, int(np.sqrt(most_values / (SAMPLE_RUNS * planes * layout.length("C")))))
     lengths = {outer: 1, inner: planes, "Y": side, "X": side}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, cached_property
+from math import prod
 from threading import Lock
 
 import numpy as np
@@ -37,6 +38,8 @@ class StoredImage:
         self.name, self._variant, self._lock = name, variant, Lock()
         self._load = dataset.load if dataset.piecewise else cache(dataset.load)
         self._stack = {axis: sizes[axis] for axis in "TZ" if sizes.get(axis, 1) > 1}
+        # Both from the header, so that a caller can choose between reading it whole and in pieces.
+        self.size, self.is_stack = prod(sizes.values()), bool(self._stack)
 
     @cached_property
     def first(self) -> Picture:

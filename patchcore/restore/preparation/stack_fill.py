@@ -26,7 +26,7 @@ def fill_stack(
     for done, plane in enumerate(np.ndindex(planes), 1):
         filled[plane] = smooth_fill(values[plane], observed[plane])
         progress(Progress(done / prod(planes) / 2, STAGE))
-    _interpolate_empty_planes(filled, observed.any(axis=(2, 3)))
+    _interpolate_empty_planes(filled, np.asarray(observed.any(axis=(2, 3))))
     in_plane = _semivariance(filled, observed, 3)
     coupling = [min(in_plane / _semivariance(filled, observed, axis), MOST_COUPLING) for axis in (0, 1)]
     weights, missing = [*coupling, 1.0, 1.0], ~observed
@@ -43,7 +43,7 @@ def fill_stack(
 
 def _interpolate_empty_planes(filled: np.ndarray, has_data: np.ndarray) -> None:
     """In place, band by band: along the inner axis, and along the outer one where a whole line is empty."""
-    for stack, flags in ((filled, has_data), (filled.swapaxes(0, 1), has_data.any(axis=1)[None])):
+    for stack, flags in ((filled, has_data), (filled.swapaxes(0, 1), np.expand_dims(has_data.any(axis=1), 0))):
         flags = np.broadcast_to(flags, (*stack.shape[:2], stack.shape[-1]))
         for line, band in np.argwhere(flags.any(axis=1)):
             planes, seen = stack[line, ..., band], np.flatnonzero(flags[line, :, band])

@@ -50,7 +50,7 @@ def find_groups(
     rows = _seeds(shape[1], grouping.size, grouping.stride, turn * 0.7549)
     columns = _seeds(shape[2], grouping.size, grouping.stride, turn * 0.5698)
     seeds = TILE_SEEDS if len(planes) == 1 else STACK_TILE_SEEDS
-    downs, acrosses = (_Axis.tiles(*axis, seeds, grouping) for axis in ((rows, shape[1]), (columns, shape[2])))
+    downs, acrosses = _Axis.tiles(rows, shape[1], seeds, grouping), _Axis.tiles(columns, shape[2], seeds, grouping)
 
     def work(tile: tuple[_Planes, _Axis, _Axis]) -> Groups | None:
         return _match(planes, *tile, grouping, sigma, wanted_in_planes)

@@ -4,6 +4,7 @@ The figures come from a coordinate search for PSNR against time, on the stacks o
 """
 
 from dataclasses import replace
+from math import prod
 
 import numpy as np
 
@@ -38,9 +39,12 @@ def _chain(problem: Problem, deep: bool, feedbacks: tuple[float, ...]) -> list[P
     def grouping(size: int, depth: int, members: int, reach: int, plane_reach: int, nearness: float) -> Grouping:
         return Grouping(size, members, size, reach, nearness, CELL, problem.planes, depth, depth, plane_reach)
 
-    first = Pass(grouping(5, 6 if deep else 5, 32, 3, 3, 0.025), Shrinkage(1.1, steepenings=3, mean_noise=2))
+    # Members from one plane share its correlated noise, so their mean keeps much of it, above all in a short stack.
+    shared = 1 if problem.spectra is None else 3 + 30 / prod(problem.planes)
+    first = Pass(grouping(5, 6 if deep else 5, 32, 3, 3, 0.025), Shrinkage(1.1, steepenings=3, mean_noise=2 * shared))
     middle = grouping(5, 4, 48, 4, 3, 0.03) if deep else grouping(6, 1, 48, 8, 2, 0.01)
-    steep, wiener = Shrinkage(1.8, steepenings=3), Shrinkage(1.4, steepenings=0, mean_noise=2)
+    steep = Shrinkage(1.8, steepenings=3, mean_noise=shared)
+    wiener = Shrinkage(1.4, steepenings=0, mean_noise=2 * shared)
     last = Pass(grouping(5, 4 if deep else 3, 48, 5, 5, 0.005), wiener, 0.85 if feedbacks else 1.0, piloted=True)
     return [first, *(Pass(middle, steep, share) for share in feedbacks), last]
 
