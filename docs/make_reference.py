@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 TARGET = Path(__file__).with_name("reference.md")
-MODULES = ("patchcore", "patchscope", "patchscope.files")
+MODULES = ("patchcore", "patchscope", "patchscope.files", "patchscope.cluster")
 LISTS = ("Parameters", "Attributes", "Returns", "Yields", "Raises")
 OPENING = """# Reference
 

@@ -1,7 +1,7 @@
 """Everything in Patchscope that touches the outside: files, figures, jobs, pages and the command line."""
 
 from patchcore.display import RENDERERS
-from patchscope import cluster
+from patchscope import cluster as cluster
 from patchscope.files import Picture, as_mask, as_saved, read_image, save_result
 from patchscope.measurements import linear_picture, read_measurements
 from patchscope.regions import crop, mark_missing, mask_for
@@ -11,7 +11,6 @@ __all__ = [
     "Picture",
     "as_mask",
     "as_saved",
-    "cluster",
     "crop",
     "linear_picture",
     "mark_missing",

@@ -12,7 +12,7 @@ from patchcore import NoiseModel
 from patchcore.progress import Callback, silent
 from patchcore.stack import Layout
 
-# Values in a piece, with its margins. Denoising takes about 50 bytes for each.
+# Values in a piece, with its margins. Denoising takes about 55 bytes for each.
 PIECE_VALUES = 12_000_000
 # What a piece reads beyond its core: pixels, then planes along the axis that patches span, and along the other.
 MARGINS = 12, 6, 1

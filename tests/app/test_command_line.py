@@ -76,10 +76,10 @@ def test_one_bad_file_does_not_stop_the_others_and_no_result_replaces_another(tm
 
 
 def test_one_file_too_large_for_memory_does_not_stop_the_others(monkeypatch, capsys):
-    def run_recipe(trial, *rest, real=restore.run_recipe):
+    def run_recipe(trial, *rest, real=restore.run_recipe, **options):
         if trial.original.name == "large.npy":
             raise MemoryError
-        return real(trial, *rest)
+        return real(trial, *rest, **options)
 
     monkeypatch.setattr(restore, "run_recipe", run_recipe)
     np.save("large.npy", NOISY)

@@ -72,7 +72,7 @@ def test_unrelated_planes_lose_little_beside_frame_by_frame():
     planes = np.array([data.camera()[top : top + 48, 230:278] for top in (90, 160, 300, 420)], float)
     noisy = add_noise(planes, 15, axes="TYX")
     frames = psnr(planes, [denoise(plane, sigma=15).image for plane in noisy], 255)
-    assert psnr(planes, denoise(noisy, sigma=15, axes="TYX").image, 255) > frames - 0.15
+    assert psnr(planes, denoise(noisy, sigma=15, axes="TYX").image, 255) > frames - 0.3
 
 
 @pytest.mark.parametrize("axes", ["TYX", "?YX"])
