@@ -10,6 +10,7 @@ from patchcore.restore.degrade import NoiseKind
 from patchscope.figures.restoring import noise as noise_figures
 from patchscope.recipes import Damage, Recipe
 from patchscope.recipes.wording import number
+from patchscope.samples import SAMPLES
 from patchscope.ui.components import inputs
 from patchscope.ui.restore import experiments, region, settings, workbench
 from patchscope.ui.session import visitor
@@ -19,8 +20,8 @@ source = images.current()
 level = (source.stack or source).peak / 255
 damage, reference = Damage(), None
 with st.sidebar:
-    help = "An experiment adds noise to a clean image, so it can be scored."
-    if experiment := settings.choose_mode("noise_is", "My image is noisy", source, help):
+    clean = source.sample is not None and not SAMPLES[source.sample].noisy
+    if experiment := settings.choose_mode("noise_is", "My image is noisy", clean):
         help = "Shot noise grows with the brightness. A camera's also has coarse, coloured grain."
         kind: NoiseKind = inputs.choice("noise_kind", "Kind of noise", get_args(NoiseKind), "white", help)
         added = inputs.slider("noise", "Noise to add, σ in 255ths", 1, 100, 25, "Gray levels, in an 8-bit image.")

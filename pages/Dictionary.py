@@ -8,6 +8,7 @@ import streamlit as st
 import patchcore
 import patchscope
 from patchcore import InputError
+from patchcore.box import Box
 from patchcore.restore.methods import METHODS, dictionary_methods
 from patchscope import budget
 from patchscope.exports import python
@@ -54,9 +55,9 @@ budget.require_job_fits(picture.pixels.shape)
 job, learned = jobs.running(PAGE), jobs.result(key)
 
 
-def show_image(reserve: int) -> None:
-    layer = Layer("The image", picture.pixels, picture.observed, look)
-    viewer.show("viewer-dictionary", [layer], box, point=(x, y), on_click=images.move_to, reserve=reserve)
+def show_image(reserve: int, *outlines: Box) -> None:
+    layers = [Layer("Click for another patch" if outlines else "The image", picture.pixels, picture.observed, look)]
+    viewer.show("viewer-atoms", layers, box, point=(x, y), outlines=outlines, on_click=images.move_to, reserve=reserve)
 
 
 if learned is None:
@@ -104,16 +105,18 @@ sheet.row(dictionary.charts(learned), 2)
 sheet.add(dictionary.usage_table(learned))
 
 answer, (place, terms) = st.container(), st.columns([1, 2], gap="medium")
-with place:
-    show_image(500)
+decompose, at = partial(patchcore.decompose, source.picture.pixels, learned, observed=source.picture.observed), (x, y)
 try:
-    parts = patchcore.decompose(source.picture.pixels, learned, (x, y), source.picture.observed)
+    if not len((parts := decompose(at)).atoms):
+        parts = decompose(at := dictionary.busiest_near(source.picture, at, options.patch_size))
     with answer:
-        sheet.headline(dictionary.decomposition_headline(parts, (x, y)), "One patch")
+        sheet.headline(dictionary.decomposition_headline(parts, at, (x, y)), "One patch")
     with terms:
         sheet.row(dictionary.decomposition(learned, parts, look), 1)
 except InputError as error:
     answer.warning(display.literal(str(error)))
+with place:
+    show_image(500, Box.around(at, options.patch_size, source.box.shape))
 
 files = {"The atoms, one a row (.npy)": (f"{slug(name)}.npy", partial(array_npy, learned.atoms))}
 sheet.export(tools, python.for_dictionary(source, crop, arguments), files)

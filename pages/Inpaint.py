@@ -20,8 +20,7 @@ KINDS: dict[MaskKind, str] = {
 
 source, reference = images.current(), None
 with st.sidebar:
-    help = "An experiment removes part of a whole image, so it can be scored."
-    experiment = settings.choose_mode("holes_are", "My image has holes", source, help)
+    experiment = settings.choose_mode("holes_are", "My image has holes", source.sample is not None)
     source = region.choose_planes(source)
     if experiment:
         help = "The pattern of what goes missing."

@@ -36,8 +36,7 @@ def linear_estimate(file: Attachment) -> Source:
 
 source, own, sigma, reference, crop = images.current(), None, None, None, None
 with st.sidebar:
-    help, modes = "An experiment measures the image, so it can be scored.", [settings.EXPERIMENT, "My measurements"]
-    if inputs.choice("measured", "Mode", modes, modes[0], help, label_visibility="collapsed") == modes[0]:
+    if settings.choose_mode("measured", "My measurements", True):
         help = "For each 8×8 block of each channel."
         per_block = inputs.slider("per_block", "Measurements per block", 2, 64, 20, help)
     elif own := attachments.attach("measurements_file", "Measurements", read, measurements.FORMAT):

@@ -2,13 +2,16 @@
 
 import altair as alt
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from patchcore import Dictionary
+from patchcore.box import Box
 from patchcore.restore.learn import Decomposition
 from patchscope.figures.charts import line, template, whole
 from patchscope.figures.figure import BLUE, RED, Chart, Figure, Plate, Table
 from patchscope.figures.raster import mosaic, rgb, signed, spaced_bands
 from patchscope.figures.views import Look, Overview
+from patchscope.files import Picture
 
 MOST_TERMS = 11
 SHARE = "Share of patches"
@@ -53,21 +56,36 @@ def decomposition(dictionary: Dictionary, parts: Decomposition, look: Look) -> l
     terms = signed(
         pictures(dictionary)[shown][..., look.bands] * np.sign(parts.coefficients[: len(shown), None, None, None])
     )
-    above = mosaic(np.concatenate([colours[:1], rgb(terms) / 255]), MOST_TERMS + 3, 1200)
+    columns = max(len(sums), 7)
+    above = mosaic(np.concatenate([colours[:1], rgb(terms) / 255]), columns, 1200)
     caption = "Atoms " + ", ".join(
         f"{atom + 1} (×{abs(weight):.3g})" for atom, weight in zip(shown, parts.coefficients, strict=False)
     )
-    beneath = mosaic(colours, MOST_TERMS + 3, 1200, {len(sums) - 1: BLUE})
+    beneath = mosaic(colours, columns, 1200, {len(sums) - 1: BLUE})
     return [
         Plate("The mean, then each atom with its sign", above, caption * bool(len(shown))),
         Plate("The sum so far, and last the patch itself", beneath, stretch),
     ]
 
 
-def decomposition_headline(parts: Decomposition, at: tuple[int, int]) -> str:
+def decomposition_headline(parts: Decomposition, at: tuple[int, int], wanted: tuple[int, int]) -> str:
+    """`at` differs from `wanted` if the patch there needs no atom."""
+    flat = f"The patch at {wanted} is flat to within the noise, and needs no atom."
     if not len(parts.atoms):
-        return f"The patch at {at} is flat to within the noise, and needs no atom. Click another place in the image."
-    return f"The patch at {at} is its mean plus {len(parts.atoms)} of these atoms. Click the image for another."
+        return f"{flat} Click another place in the image."
+    which = f"The patch at {at}" if at == wanted else f"{flat} The one at {at}, nearby,"
+    return f"{which} is its mean plus {len(parts.atoms)} of these atoms."
+
+
+def busiest_near(picture: Picture, at: tuple[int, int], size: int) -> tuple[int, int]:
+    """The centre of the patch with most contrast, within a few patches of a point."""
+    box = Box.fitted(at, 6 * size, picture.pixels.shape)
+    gray = np.atleast_3d(picture.pixels[box.slices]).mean(axis=2, dtype=float)
+    if picture.observed is not None:
+        gray[~np.atleast_3d(picture.observed[box.slices]).all(axis=2)] = np.nan
+    contrast = np.nan_to_num(np.ptp(sliding_window_view(gray, (size, size)), axis=(2, 3)))
+    top, left = np.unravel_index(contrast.argmax(), contrast.shape)
+    return box.left + int(left) + size // 2, box.top + int(top) + size // 2
 
 
 def usage_table(dictionary: Dictionary) -> Table:
@@ -93,6 +111,7 @@ def charts(dictionary: Dictionary) -> list[Chart]:
     return [
         Chart(title, _curve(x, y, len(values) < 30, rows={x: np.arange(len(values)) + first, y: values}))
         for title, x, y, values, first in curves
+        if len(values) > 1 or x != "Sweep"  # the DCT learns nothing
     ]
 
 

@@ -11,7 +11,6 @@ from patchcore.restore.result import Effort
 from patchscope.files import read_dictionary
 from patchscope.recipes import AtomSource, Attachment, Recipe, trial
 from patchscope.recipes.recipe import noise_levels
-from patchscope.samples import SAMPLES
 from patchscope.source import Source
 from patchscope.ui.components import display, inputs
 from patchscope.ui.restore import attachments
@@ -20,11 +19,10 @@ EXPERIMENT = "Experiment"
 OWN_ATOMS, SAMPLE_ATOMS = "Learned from this image", "Learned from other images"
 
 
-def choose_mode(key: str, own: str, source: Source, help: str) -> bool:
-    """True for an experiment, which only a clean sample opens as."""
-    clean = source.sample is not None and not (key == "noise_is" and SAMPLES[source.sample].noisy)
-    default, more = EXPERIMENT if clean else own, {"label_visibility": "collapsed"}
-    return inputs.choice(key, "Mode", [EXPERIMENT, own], default, help, **more) == EXPERIMENT
+def choose_mode(key: str, own: str, experiment: bool) -> bool:
+    """True for an experiment. `experiment` is the default."""
+    modes, more = [EXPERIMENT, own], {"widget": st.radio, "label_visibility": "collapsed"}
+    return inputs.select(key, "Mode", modes, EXPERIMENT if experiment else own, None, **more) == EXPERIMENT
 
 
 def choose_methods() -> list[str]:
