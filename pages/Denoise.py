@@ -30,7 +30,7 @@ with st.sidebar:
         strength = settings.choose_strength()
     methods, source = settings.choose_methods(), region.choose_planes(source)
     crop = region.choose_crop(source)
-    with st.expander("Advanced"):
+    with settings.advanced():
         if not experiment:
             sigma, reference = settings.choose_sigma(source), settings.choose_reference(source)
         else:

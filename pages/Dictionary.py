@@ -36,7 +36,7 @@ with st.sidebar:
     method = inputs.choice("learner", "Method", list(labels), "bpfa", help, format_func=labels.get, widget=st.pills)
     n_atoms = inputs.select("atoms", "Atoms", [16, 36, 64, 100, 144, 256, 400], 256, "The most that may be used.")
     crop = region.choose_crop(source)
-    with st.expander("Advanced"):
+    with settings.advanced():
         effort = settings.choose_effort()
         for name in ("patch_size", "seed"):
             explorer_options.control(name)

@@ -32,7 +32,7 @@ with st.sidebar:
     else:
         damage = holes.choose(source)
     methods, crop = settings.choose_methods(), region.choose_crop(source)
-    with st.expander("Advanced"):
+    with settings.advanced():
         if experiment:
             noise = inputs.slider("noise_on_top", "Noise on top, σ in 255ths", 0, 50, 0, "Gray levels, in 8 bits.")
             damage = replace(damage, noise=(source.stack or source).peak / 255 * noise)

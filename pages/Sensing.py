@@ -61,7 +61,7 @@ with st.sidebar:
             atoms["your dictionary"] = uploaded
     if not own:
         crop = region.choose_crop(source)
-    with st.expander("Advanced"):
+    with settings.advanced():
         if own:
             help = "The standard deviation of one measurement's noise, in its units."
             sigma = inputs.optional_number("measurement_sigma", "σ", 0.0, "Estimate it", help)

@@ -92,7 +92,8 @@ def read_sample(name: str) -> Picture:
     >>> read_sample("Indian Pines").pixels.shape
     (64, 64, 200)
     """
-    return read_image(Path(__file__).with_name(SAMPLES[name].file))
+    picture = read_image(Path(__file__).with_name(SAMPLES[name].file))
+    return picture.with_axes("C") if picture.axes_guessed else picture
 
 
 @lru_cache(maxsize=1)

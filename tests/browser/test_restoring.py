@@ -77,7 +77,9 @@ def test_the_slides_experiment_leaves_a_running_job_alone(open_tab):
     expect(cancel).to_have_count(1)
     tab.page.get_by_role("button", name="Run the slides' experiment").click()
     expect(cancel).to_have_count(2)
-    expect(cancel.last).to_be_in_viewport()
+    both = tab.main.locator("h3").last.or_(cancel.last)
+    question, button = both.evaluate_all("all => all.map(one => one.getBoundingClientRect().y)")
+    assert 0 < button - question < 150
     cancel.last.click()
     expect(cancel).to_have_count(1)
     tab.choose("128")
@@ -165,7 +167,7 @@ def test_an_atom_is_picked_and_the_dictionary_downloaded(open_tab, tmp_path):
     tab.click(tab.picture("mosaic"), 2.5 / 8, 1.5 / 8)
     expect(tab.main).to_contain_text("Where atom 11 is used")
     tab.press("Export")
-    assert np.load(download(tab, "The atoms", tmp_path)).shape == (64, 64)
+    assert np.load(download(tab, "The atoms, one", tmp_path)).shape == (64, 64)
     report = download(tab, "Report", tmp_path).read_text()
     assert "Where atom 11 is used" in report
     assert "camera.png, the 128×128 crop at (141, 56)</h1>" in report

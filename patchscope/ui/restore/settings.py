@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import get_args
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from patchcore import InputError
 from patchcore.restore.methods import METHODS
@@ -17,6 +18,11 @@ from patchscope.ui.restore import attachments
 
 EXPERIMENT = "Experiment"
 OWN_ATOMS, SAMPLE_ATOMS = "Learned from this image", "Learned from other images"
+
+
+def advanced() -> DeltaGenerator:
+    """With state, so that it stays open when controls above it come and go."""
+    return st.expander("Advanced", key="advanced", on_change="rerun")
 
 
 def choose_mode(key: str, own: str, experiment: bool) -> bool:
