@@ -75,7 +75,11 @@ class Trial:
 
     @lazy
     def missing_share(self) -> float:
-        return 0.0 if self.observed is None else 1 - float(self.observed.mean())
+        """Bad bands do not count: they are saved as they were read."""
+        if self.observed is None:
+            return 0.0
+        bad = self.original.metadata.bad_bands
+        return 1 - float((np.delete(self.observed, bad, axis=-1) if bad else self.observed).mean())
 
     @property
     def missing(self) -> str:

@@ -1,3 +1,6 @@
+import re
+from base64 import b64decode
+
 import numpy as np
 import pytest
 import tifffile
@@ -114,3 +117,17 @@ def test_measurements_made_elsewhere_are_recovered_from_one_file_or_two(capsys):
     assert patchcore.relative_error(PHOTO, two) < 0.1
     assert run("recover a.png out.tif") == run("recover values.npy out.tif") == 2
     assert len(capsys.readouterr().err.splitlines()) == 2
+
+
+def test_bad_bands_are_no_holes_and_a_cube_is_plotted_against_its_wavelengths(tmp_path, capsys):
+    cube = np.stack([NOISY[:24, :24] // (band + 1) for band in range(8)])
+    cube.tofile("cube.img")
+    fields = "samples = 24\nlines = 24\nbands = 8\ndata type = 1\ninterleave = bsq\nbyte order = 0\n"
+    bands = "bbl = {1,1,0,1,1,1,1,1}\nwavelength = {400,450,500,550,600,650,700,750}\nwavelength units = nm\n"
+    (tmp_path / "cube.hdr").write_text(f"ENVI\n{fields}{bands}")
+    assert run("inpaint cube.hdr out.hdr") == 2
+    assert "Nothing is missing" in capsys.readouterr().err
+    assert run("denoise cube.hdr out.hdr --add-noise 9 --report out.html") == 0
+    charts = re.findall(r'alt="([^"]*)" src="data:image/svg\+xml;base64,([^"]*)', (tmp_path / "out.html").read_text())
+    along = [title for title, chart in charts if b"Wavelength (nm)" in b64decode(chart)]
+    assert along == ["The spectrum at (12, 12)", "PSNR per band", "Noise level by band"]

@@ -10,7 +10,8 @@ import streamlit as st
 from patchscope.exports import python
 from patchscope.exports.pictures import slug
 from patchscope.figures.restoring.comparison import Comparison
-from patchscope.files import RESULT_FORMATS, Picture, encode_result, output_paths, result_formats, saving_notes
+from patchscope.files import RESULT_FORMATS, Picture, encode_result, output_paths, result_formats
+from patchscope.files.saving.preparing import prepare
 from patchscope.recipes import Attachment, Outcome, Scoring
 from patchscope.source import Source
 from patchscope.ui import link
@@ -40,17 +41,16 @@ def result_files(source: Source, comparison: Comparison, shown: str | None) -> d
     format = inputs.select(
         "format", "Format", formats, formats[0], help, format_func=lambda one: RESULT_FORMATS[one].title
     )
-    for note in saving_notes(image, like, format, dtype, filled):
-        st.caption(display.literal(note))
-    suffix = RESULT_FORMATS[format].suffixes[0]
+    title, suffix = RESULT_FORMATS[format].title, RESULT_FORMATS[format].suffixes[0]
     suffix = suffix if len(output_paths(f"result{suffix}")) == 1 else ".zip"
-    files = {}
+    files, notes = {}, {}
     for name, outcome in comparison.outcomes.items():
+        result, notes[name] = prepare(outcome.restoration.image, like, format, dtype, filled)
         ending = slug(f"{comparison.recipe.task} {name} {region.tag(source, trial.box)}")
-        label = (
-            f"{name}, as {trial.saved(outcome.restoration.image, filled).pixels.dtype} {RESULT_FORMATS[format].title}"
-        )
-        files[label] = ending + suffix, partial(_encoded, outcome, like, format, dtype, f"{source.stem}-{ending}")
+        encode = partial(_encoded, outcome, like, format, dtype, f"{source.stem}-{ending}")
+        files[f"{name}, as {result.dtype} {title}"] = ending + suffix, encode
+    for note in notes[shown]:
+        st.caption(display.literal(note))
     return files
 
 
