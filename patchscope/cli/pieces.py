@@ -44,7 +44,7 @@ def denoise(path: Path, chosen: Namespace, paths: Paths, workers: Workers) -> li
                 path, stack, target, settings, workers, dtype=chosen.dtype, force=chosen.force, progress=progress
             )
         paths.spared += files.output_paths(target)
-        resumed = [f"{run.resumed:,} of the pieces were finished by an earlier run."] * bool(run.resumed)
+        resumed = [f"An earlier run had finished {run.resumed:,} of the pieces."] * bool(run.resumed)
         found = [run.noise.description] if run.noise else []
         notes = [*run.notes, *found, *resumed, *run.saved.notes, *copied]
     pieces = f"{run.pieces:,} pieces" if run.pieces > 1 else "one piece"

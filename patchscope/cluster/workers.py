@@ -1,5 +1,6 @@
 """Where work runs: in this process, or on a Dask cluster that is given only values, and needs none of our files."""
 
+import logging
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -78,10 +79,11 @@ def workers_at(address: str | None) -> Iterator[Workers]:
     if address is None:
         yield Workers()
         return
+    distributed = library("distributed")
+    # It logs a traceback for each failure, which the user is told of in a sentence.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
-        client = library("distributed").Client(address, timeout=CONNECTION_SECONDS, set_as_default=False)
-    except InputError:
-        raise
+        client = distributed.Client(address, timeout=CONNECTION_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address}. Start one, and give its address, such as tcp://127.0.0.1:8786."
