@@ -11,7 +11,7 @@ import imagecodecs
 import numpy as np
 import tifffile
 from PIL import Image
-from scipy.io import loadmat, savemat
+from scipy.io import loadmat, savemat, whosmat
 from spectral.io import envi
 
 import patchscope
@@ -78,6 +78,8 @@ def oversized(folder: Path) -> Iterator[Case]:
         yield f"{suffix.upper()}, Pillow", path, pillow_header
     tifffile.imwrite(path := folder / "blank.tif", blank, compression="zlib")
     yield "TIFF, tifffile", path, lambda path: tifffile.TiffFile(path).close()
+    savemat(path := folder / "blank.mat", {"blank": blank}, do_compression=True)
+    yield "MATLAB v7, SciPy", path, whosmat
 
 
 def refuse(path: Path) -> None:

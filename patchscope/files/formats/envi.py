@@ -22,7 +22,7 @@ WHOLE_NUMBERS = ("samples", "lines", "bands", "data type", "byte order", "header
 # The library gets these fields alone: it stumbles over wavelengths and scale factors that we do not use.
 LAYOUT = (*WHOLE_NUMBERS, "interleave", "major frame offsets", "minor frame offsets")
 # A value runs to the end of its line or, in braces, to the closing one. Whatever follows that is a remark.
-FIELD = re.compile(r"^[ \t]*([^=;{}\n]+?)[ \t]*=[ \t]*(\{[^}]*\}|.*)", re.MULTILINE)
+FIELD = re.compile(r"^[ \t]*([^=;{}\n]+?)[ \t]*=[ \t]*(\{(?:[^{}]|\{[^{}]*\})*\}|\{[^}]*\}|.*)", re.MULTILINE)
 MAP_FIELDS = ("map info", "coordinate system string", "projection info", "geo points", "rpc info")
 # Fields that `Metadata` holds in its own terms, or that describe only the input's bytes.
 INTERPRETED = (*LAYOUT, "file type", "file compression", "data ignore value")
@@ -66,7 +66,8 @@ def items_of(value: str) -> list[str]:
 
 def _fields(header: File) -> dict[str, str]:
     """Spectral Python's own parser stops at text after a brace, at blank values and at letters beyond ASCII."""
-    text = header.open().read().decode("utf-8", "surrogateescape")
+    lines = header.open().read().splitlines()
+    text = b"\n".join(line for line in lines if not line.startswith(b";")).decode("utf-8", "surrogateescape")
     fields = DEFAULTS | {name.lower(): value.strip() for name, value in FIELD.findall(text) if value.strip()}
     return fields | {"interleave": fields["interleave"].lower()}
 

@@ -36,6 +36,8 @@ def test_layouts(noise, interleave, order, dtype):
         HEADER.upper(),
         HEADER.replace("bip", "Bip"),
         HEADER.replace("\n", "\r\n"),
+        HEADER.replace("\n", "\r"),
+        HEADER + "description = {Made by {us},\nbands = 9\n} in May\n; lines = 2\n",
         "\xef\xbb\xbf" + HEADER,
         HEADER + "wavelength units = µm\ndescription = {\nbands = 9\n}\n",
         HEADER + "header offset =\nreflectance scale factor =\ndata ignore value =\n",
