@@ -34,9 +34,9 @@ def test_only_the_foliage_is_one_gaussian(zones):
 
 
 def test_the_atlas_tells_foliage_from_the_buss_edges(traffic):
-    atlas = map_dimensions(traffic)
-    foliage = atlas.dimensions[48 // 16 : 128 // 16, 96 // 16 : 288 // 16]
-    edge = atlas.dimensions[209 // 16, 304 // 16 : 464 // 16]
+    atlas = map_dimensions(traffic, 32)
+    foliage = atlas.dimensions[64 // 32 : 128 // 32, 96 // 32 : 288 // 32]
+    edge = atlas.dimensions[209 // 32, 304 // 32 : 464 // 32]
     assert np.median(foliage) >= 3 * np.median(edge)
 
 
