@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from patchcore import Specimen, explore
-from patchcore.errors import require_whole
 from patchscope.cli.console import add_file_options, progress_bar, require_free, say, whole_numbers, write_report
+from patchscope.cli.planes import add_plane_options, read_plane
 from patchscope.exports import tables
-from patchscope.files import open_image
 from patchscope.settings import DEFAULTS, SETTINGS
-from patchscope.source import Source, channels_note
+from patchscope.source import channels_note
 
 
 def add_command(commands: _SubParsersAction) -> None:
@@ -25,8 +24,7 @@ def add_command(commands: _SubParsersAction) -> None:
         metavar="B,B,B",
         help="Explore a cube in these bands, not in its principal components.",
     )
-    for axis, word in (("t", "frame"), ("z", "slice")):
-        command.add_argument(f"--{axis}", type=int, default=0, metavar="N", help=f"The {word} of a stack. Default: 0.")
+    add_plane_options(command)
     command.add_argument("--json", action="store_true", help="Print all figures as JSON.")
     add_file_options(command)
     for name, setting in SETTINGS.items():
@@ -45,7 +43,7 @@ def add_command(commands: _SubParsersAction) -> None:
 def run(chosen: Namespace) -> int:
     if chosen.report:
         require_free(chosen.report, chosen.force, spared=[chosen.image])
-    source = _plane(chosen)
+    source = read_plane(chosen)
     specimen = Specimen.of(source.picture.pixels, source.picture.observed, chosen.bands)
     e = explore(specimen, chosen.at, **{name: getattr(chosen, name) for name in SETTINGS})
     with progress_bar() as progress:
@@ -65,12 +63,3 @@ def run(chosen: Namespace) -> int:
         for line in filter(None, [" ".join(filter(None, about)), e.headline, *answers]):
             say(line)
     return 0
-
-
-def _plane(chosen: Namespace) -> Source:
-    """Of a stack only one plane is read, so it may be larger than memory."""
-    with open_image(chosen.image, variable=chosen.variable, axes=chosen.axes) as stored:
-        for axis in "tz":
-            require_whole(f"--{axis}", getattr(chosen, axis), 0, stored.sizes.get(axis.upper(), 1) - 1)
-        plane = {axis: getattr(chosen, axis) for axis in "tz" if axis.upper() in stored.sizes}
-        return Source(stored.plane(**plane), chosen.variable, axes=chosen.axes, plane=plane)
