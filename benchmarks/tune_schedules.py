@@ -1,5 +1,7 @@
 """The coordinate search behind patchcore/restore/methods/groups/schedules.py.
 
+It also tunes the constants of annealing/plans.py:
+
     python -m benchmarks.tune_schedules GRAY
 
 It changes one figure at a time, and keeps a change that raises PSNR by more than its time costs. It sees only the
@@ -19,6 +21,7 @@ from benchmarks.harness import benchmark_image, on_one_thread, score
 from benchmarks.image_sets import colour_sets, gray_sets, middle
 from patchcore import Restoration, add_noise, denoise, inpaint, make_mask, measure, recover
 from patchcore.restore.methods.groups import schedules
+from patchcore.restore.methods.groups.annealing import plans
 
 # Twice the time must buy this many decibels.
 PRICE_OF_DOUBLING = 0.15
@@ -30,6 +33,10 @@ Task = Callable[[np.ndarray], Restoration]
 
 def _inpainted(image: np.ndarray) -> Restoration:
     return inpaint(image, make_mask(image.shape, "values", 0.3), sigma=0)
+
+
+def _with_holes(image: np.ndarray) -> Restoration:
+    return inpaint(image, make_mask(image.shape, "blocks", 0.85))
 
 
 def _recovered(image: np.ndarray) -> Restoration:
@@ -46,7 +53,7 @@ def _cases(name: str) -> tuple[Task, list[np.ndarray]]:
         return _inpainted, [middle(cube, SIDE // 2) * (255 / cube.max())]
     images = (colour_sets() if "COLOUR" in name else gray_sets())["tuned on"].values()
     task = _recovered if "SENSED" in name else _denoised if "DENOISING" in name else _inpainted
-    return task, [middle(image, SIDE) for image in images]
+    return _with_holes if name == "HOLES" else task, [middle(image, SIDE) for image in images]
 
 
 def neighbours(value: Any) -> Iterator[Any]:
@@ -64,18 +71,18 @@ def neighbours(value: Any) -> Iterator[Any]:
 
 
 def tune(name: str) -> None:
-    """`name` is a constant of the schedules, or DENOISING or DENOISING_COLOUR for the passes at σ = 25."""
+    """`name` is a constant of the plans, or DENOISING or DENOISING_COLOUR for the passes at σ = 25."""
     task, images = _cases(name)
     if "DENOISING" in name:
         with patch.object(schedules, "denoising", wraps=schedules.denoising) as spy:
             task(images[0])
         best: Any = schedules.denoising(*spy.call_args.args)
     else:
-        best = getattr(schedules, name)
+        best = getattr(plans, name)
 
     def merit(schedule: Any) -> float:
-        target = ("denoising", lambda _: schedule) if "DENOISING" in name else (name, schedule)
-        with patch.object(schedules, *target):
+        target = (schedules, "denoising", lambda _: schedule) if "DENOISING" in name else (plans, name, schedule)
+        with patch.object(*target):
             runs = [on_one_thread(partial(task, image)) for image in images]
         quality = np.mean([score(image, result.image) for image, (result, _) in zip(images, runs, strict=True)])
         return float(quality - PRICE_OF_DOUBLING * np.log2(sum(seconds for _, seconds in runs)))

@@ -9,6 +9,7 @@ from patchcore.progress import Callback
 from patchcore.restore.methods import dictionaries, groups
 from patchcore.restore.methods.planes import plane_by_plane, repeated_planes, without_repeats
 from patchcore.restore.methods.whitening import whitened
+from patchcore.restore.preparation.lattices import soften_aliases
 from patchcore.restore.problem import Estimate, Problem, Solve
 from patchcore.restore.solver import Denoiser, Schedule, reconstruct
 
@@ -36,7 +37,10 @@ class Method:
             return plane_by_plane(self.solve, problem, progress)
         if problem.spectra is not None and not self.takes_spectra:
             return whitened(self.denoise, problem, progress)
-        return (self.denoise if problem.operator is None else self.reconstruct)(problem, progress)
+        estimate = (self.denoise if problem.operator is None else self.reconstruct)(problem, progress)
+        if problem.observed is not None and not problem.is_stack:
+            soften_aliases(estimate.image, problem.observed)
+        return estimate
 
     @classmethod
     def from_denoiser(cls, label: str, denoiser: Denoiser) -> "Method":

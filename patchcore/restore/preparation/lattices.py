@@ -1,0 +1,66 @@
+"""Regular masks: every other row or column, lattices, and colour mosaics.
+
+Such a mask cannot tell a frequency from its aliases. An edge shows which is meant, but fine stripes do not, and
+sharpening the wrong ones doubles the error.
+"""
+
+import numpy as np
+from scipy.fft import fftfreq, rfft2, rfftfreq
+from scipy.ndimage import correlate1d, gaussian_filter
+
+# A mask is judged by its middle, of this side.
+SAMPLE = 256
+# It is periodic if one fine wave has this share of its strongest possible amplitude. Holes have only coarse ones.
+COHERENCE, FINE = 0.5, 0.1
+# The correlation of the samples' curvature with minus its neighbours'. Noise and thin lines have 0.8, stripes 1.
+STRIPED = (0.85, 0.95)
+# The pixels over which that is measured.
+REACH = 5.0
+# How much of the stripes' finest wave is left out of the missing values, since its alias has the opposite sign.
+CAUTION = 0.6
+
+
+def is_periodic(observed: np.ndarray) -> bool:
+    """Whether an (H, W, C) mask mostly repeats within a few pixels."""
+    middle = observed[*(slice(max(length - SAMPLE, 0) // 2, (length + SAMPLE) // 2) for length in observed.shape[:2])]
+    height, width, _ = middle.shape
+    amplitudes = np.abs(rfft2(middle.astype(np.float32), axes=(0, 1)))
+    fine = amplitudes[np.hypot.outer(fftfreq(height), rfftfreq(width)) > FINE].max(axis=0)
+    return bool(np.any(fine > COHERENCE * amplitudes[0, 0]))
+
+
+def soften_aliases(image: np.ndarray, observed: np.ndarray) -> None:
+    """Where rows or columns were skipped, and their samples are stripes that may be aliases, interpolate instead.
+
+    It changes the missing values of an (H, W, C) image in place.
+    """
+    seen = observed.any(axis=2)
+    lines = [np.flatnonzero(seen.any(axis=1 - axis)) for axis in (0, 1)]
+    periods = [max(int(np.gcd.reduce(np.diff(kept))), 1) for kept in lines]
+    if max(periods) == 1:
+        return
+    firsts = [kept[0] % period for kept, period in zip(lines, periods, strict=True)]
+    samples = cautious = image[firsts[0] :: periods[0], firsts[1] :: periods[1]]
+    doubt = np.zeros(samples.shape[:2], np.float32)
+    for axis in np.flatnonzero(np.array(periods) > 1):
+        doubt = np.maximum(doubt, _stripes(samples, axis, np.divide(REACH, periods)))
+        cautious = cautious + CAUTION / 4 * correlate1d(cautious, [1, -2, 1], axis)
+    both = np.dstack([cautious, doubt])
+    for axis in (0, 1):
+        both = _interpolated(both, axis, (np.arange(image.shape[axis]) - firsts[axis]) / periods[axis])
+    image += both[..., -1:] * (both[..., :-1] - image) * ~seen[..., None]
+
+
+def _stripes(samples: np.ndarray, axis: int, reach: np.ndarray) -> np.ndarray:
+    """From 0 to 1: how far the samples are one wave along an axis, with a period under four samples."""
+    curvature = correlate1d(samples, [1, -2, 1], axis)
+    beside = correlate1d(curvature, [1, 0, 1], axis)
+    pairs = (curvature, beside), (curvature, curvature), (beside, beside)
+    cross, first, second = (gaussian_filter(np.vecdot(*pair), reach) for pair in pairs)
+    return np.interp(-cross / np.sqrt(first * second + np.finfo(np.float32).tiny), STRIPED, (0, 1)).astype(np.float32)
+
+
+def _interpolated(values: np.ndarray, axis: int, places: np.ndarray) -> np.ndarray:
+    below = np.floor(places).astype(int)
+    first, second = (np.moveaxis(values.take(index, axis, mode="clip"), axis, -1) for index in (below, below + 1))
+    return np.moveaxis(first + (places - below).astype(np.float32) * (second - first), -1, axis)
