@@ -1,5 +1,6 @@
 """Learning a dictionary from an image, and seeing how the image uses it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,6 +19,7 @@ from patchcore.restore.methods.dictionaries.denoising import noisy_scene
 from patchcore.restore.methods.dictionaries.inpainting import masked_scene
 from patchcore.restore.methods.dictionaries.training import Display, train
 from patchcore.restore.preparation.atoms import LARGEST_PATCH
+from patchcore.restore.preparation.collection import Collection
 from patchcore.restore.preparation.frame import Frame, require_settings, working_sigma
 from patchcore.restore.result import Dictionary, Effort
 from patchcore.sparse.dct import N_ATOMS, overcomplete_dct
@@ -53,23 +55,24 @@ class Decomposition:
 
 
 def learn_dictionary(
-    image: ArrayLike,
+    image: ArrayLike | Sequence[np.ndarray],
     method: str = "bpfa",
     sigma: float | None = None,
     seed: int = 0,
     *,
-    observed: ArrayLike | None = None,
+    observed: ArrayLike | Sequence[ArrayLike | None] | None = None,
     n_atoms: int = N_ATOMS,
     patch_size: int = PATCH,
     effort: Effort = "normal",
     progress: Callback = silent,
 ) -> Dictionary:
-    """Learn atoms of which an image's patches are sparse sums.
+    """Learn atoms of which the patches of one or several images are sparse sums.
 
     Parameters
     ----------
-    image : (H, W) or (H, W, C) array_like
-        Of any real type.
+    image : (H, W) or (H, W, C) array_like, or a list of such arrays
+        Of any real type. Several images may differ in size, but not in their bands. Each is scaled to the range
+        of the first, whose units `sigma` and the result have.
     method : {"bpfa", "ksvd", "mod", "dct"}
         BPFA infers how many of the atoms it needs. The DCT is fixed: only its use is measured.
     sigma : float, optional
@@ -78,7 +81,7 @@ def learn_dictionary(
     seed : int
         The same seed gives the same result.
     observed : (H, W) or (H, W, C) array_like, optional
-        True where a value is known. Other values, and NaN, are never read.
+        True where a value is known. Other values, and NaN, are never read. For a list of images, a list of masks.
     n_atoms, patch_size : int
         The number of atoms, and the side of each.
     effort : {"normal", "fast", "best"}
@@ -107,9 +110,10 @@ def learn_dictionary(
     """
     require_choice("method", method, dictionary_methods())
     require_settings(sigma, effort, seed)
-    frame = Frame.of(image, observed)
+    images = Collection.of(image, observed)
+    frame = Frame.of(images.pixels, images.observed)
     require_whole("n_atoms", n_atoms, 1, MOST_N_ATOMS)
-    require_whole("patch_size", patch_size, 2, min(LARGEST_PATCH, *frame.pixels.shape[:2]))
+    require_whole("patch_size", patch_size, 2, min(LARGEST_PATCH, *images.heights, frame.pixels.shape[1]))
     if frame.units.is_constant:
         return _unused_cosines((patch_size, patch_size, frame.pixels.shape[2]), n_atoms)
     problem, report = frame.problem(effort, seed), frame.units.listener(progress)
@@ -125,6 +129,10 @@ def learn_dictionary(
         display = Display(scene.patch_shape)
     noise = Noise(max(problem.sigma, GRAIN), inferred=True) if problem.blind else Noise(problem.sigma)
     rng = np.random.default_rng(seed)
+    scene = replace(scene, tops=images.tops(patch_size))
+    if problem.is_cube:
+        scene = scene.compressed(rng)
+        display = replace(display, basis=scene.basis)
     learner = train(scene, method, noise, n_atoms, effort, display, rng, portion(report, 0.1, 1))
     progress(Progress(1, "Done"))
     return frame.units.dictionary(display.dictionary(learner))

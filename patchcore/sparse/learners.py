@@ -47,8 +47,8 @@ class Coded:
 class Pursuit:
     """Point estimates: codes by OMP, and atoms by `update`, or fixed without one."""
 
-    def __init__(self, atoms: np.ndarray, update: Update | None) -> None:
-        self.atoms, self.update = atoms, update
+    def __init__(self, atoms: np.ndarray, update: Update | None, most: int = MOST_ATOMS) -> None:
+        self.atoms, self.update, self.most = atoms, update, most
         self.usage, self.lengths = np.zeros(len(atoms)), np.zeros(1, int)
         self.sigma_trace: list[float] = []
         self.in_use_trace: list[int] = []
@@ -67,7 +67,7 @@ class Pursuit:
         return Coded(codes @ self.atoms, None, np.diff(codes.indptr))
 
     def _pursue(self, signals: Signals, sigma: float) -> csr_array:
-        return pursue(signals, self.atoms, MOST_ATOMS, signals.count * (STOP * sigma) ** 2)
+        return pursue(signals, self.atoms, self.most, signals.count * (STOP * sigma) ** 2)
 
     def _record(self, codes: csr_array, usage: np.ndarray, sigma: float) -> None:
         self.usage, self.lengths = usage, np.diff(codes.indptr)

@@ -10,6 +10,7 @@ from patchcore.numerics.linalg import ridge_inverse
 from patchcore.patches.grid import extract
 from patchcore.progress import silent
 from patchcore.restore.degrade import add_noise, make_mask
+from patchcore.restore.methods.groups.annealing.fourier import removed_by_shrinkage
 from patchcore.restore.methods.groups.estimator import estimate_image, estimate_patches
 from patchcore.restore.methods.groups.matching import BRIGHTNESS_IGNORED, find_groups
 from patchcore.restore.methods.groups.settings import Grouping, Shrinkage
@@ -91,6 +92,25 @@ def test_inpainting_beats_biharmonic(kind, share):
     observed = make_mask(brick.shape, kind, share)
     peer = inpaint_biharmonic(brick, ~observed)
     assert psnr(brick, inpaint(brick, observed).image, 255) > psnr(brick, peer, 255) + 0.5
+
+
+@pytest.mark.parametrize("period", [5, 7])
+def test_regular_texture_is_continued_across_a_wide_hole(period):
+    rows, columns = np.indices((96, 96))
+    board = 200.0 * ((rows // period + columns // period) % 2)
+    holed = board.copy()
+    holed[30:62, 33:65] = np.nan
+    assert (inpaint(holed).image - board)[np.isnan(holed)].std() < 10
+
+
+@pytest.mark.parametrize("wanted", [None, random(70, 300) > 3])
+def test_fourier_shrinkage_removes_all_detail_or_none_across_tiles(wanted):
+    waves = np.cos(np.pi / 2 * np.arange(300, dtype=np.float32))[:, None] * np.ones((70, 1, 2), np.float32)
+    inside = np.zeros((70, 300), bool)
+    inside[:, :280] = True if wanted is None else wanted[:, :280]
+    everything, nothing = (removed_by_shrinkage(5 + waves, level, 16, 0.5, 3, wanted, silent) for level in (1e3, 1e-4))
+    np.testing.assert_allclose(everything[inside], waves[inside], atol=1e-3)
+    np.testing.assert_allclose(nothing, 0, atol=1e-3)
 
 
 def test_a_few_missing_pixels_hardly_change_the_denoising_of_the_rest():

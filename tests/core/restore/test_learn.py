@@ -61,6 +61,22 @@ def test_a_cubes_atoms_are_in_its_own_bands(observed):
     assert np.std(parts.partial_sums[-1] - CUBE[9:12, 9:12]) < 0.5 * np.std(parts.base - CUBE[9:12, 9:12])
 
 
+def test_a_cubes_long_atoms_are_learned_in_components_and_beat_the_dct():
+    learned, cosines = (learn_dictionary(CUBE, method, n_atoms=16, effort="fast") for method in ("bpfa", "dct"))
+    errors = [np.std(decompose(CUBE, one, (10, 10)).partial_sums[1] - CUBE[6:14, 6:14]) for one in (learned, cosines)]
+    assert errors[0] < 0.5 * errors[1]
+
+
+def test_several_images_of_any_size_and_units_each_give_atoms_and_their_borders_none():
+    upright = 0.5 + 0.01 * np.cos(1.3 * COLUMNS[:20, :25])
+    images = [STRIPES[:, :32], upright]
+    learned = learn_dictionary(images, "ksvd", observed=[None, None], n_atoms=16, patch_size=6)
+    assert learned.atoms_per_patch[4:].sum() == 0
+    used = learned.atoms[learned.usage > 0.02].reshape(-1, 6, 6)
+    assert max(map(share_in_stripes, used.reshape(-1, 36))) > 0.95
+    assert used.std(axis=1).max(axis=1).min() < 0.01
+
+
 def test_a_constant_image_uses_no_atoms():
     flat = np.full((16, 16), 7.0)
     learned = learn_dictionary(flat, n_atoms=16)
@@ -100,6 +116,9 @@ def test_a_patch_at_a_corner_moves_inwards_and_shows_what_is_missing(dictionary)
     ("call", "message"),
     [
         (lambda _: learn_dictionary(NOISY, "groups"), "method"),
+        (lambda _: learn_dictionary([NOISY, CUBE]), "1 bands and some 10"),
+        (lambda _: learn_dictionary([NOISY, NOISY], observed=OBSERVED), "list of as many masks"),
+        (lambda _: learn_dictionary([NOISY, NOISY[:5]]), "patch_size"),
         (lambda _: learn_dictionary(NOISY, n_atoms=0), "n_atoms"),
         (lambda _: learn_dictionary(NOISY[:10], patch_size=12), "patch_size"),
         (lambda learned: atom_map(NOISY, learned, 32), "atom"),

@@ -1,9 +1,11 @@
 """An image as a source of patches to code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from patchcore.numerics.bands import principal_spectra
+from patchcore.numerics.products import product
 from patchcore.patches.grid import extract
 from patchcore.sparse.signals import Signals
 
@@ -11,6 +13,8 @@ from patchcore.sparse.signals import Signals
 ANCHOR = 0.1
 # Large patches, and a cube's ΦᵀΦ, come in smaller samples: at most this many numbers.
 SAMPLE_ENTRIES = 2**22
+# A cube's patches vary along far fewer directions than they have values, and its atoms are learned in so many.
+COMPONENTS = 160
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,15 @@ class Scene:
     """(H, W, 1): how many values' worth of noise each pixel holds. None goes with no precision."""
     wanted: np.ndarray | None = None
     """By their corners, the patches that are worth coding. None stands for all."""
+    tops: np.ndarray | None = None
+    """The rows at which samples may start. None stands for all."""
+    basis: np.ndarray | None = None
+    """(components, d) orthonormal rows, in which samples are given. None stands for their values."""
+
+    @property
+    def n_samples(self) -> int:
+        """How many patches can be sampled."""
+        return (self.corners[0] if self.tops is None else len(self.tops)) * self.corners[1]
 
     @property
     def corners(self) -> tuple[int, int]:
@@ -51,11 +64,21 @@ class Scene:
 
     def sample(self, count: int, rng: np.random.Generator) -> Signals:
         """So many different patches at random, or all, or as many as memory allows."""
-        height, width = self.corners
         per_pixel = (self.image if self.precision is None else self.precision)[0, 0].size
-        count = min(count, SAMPLE_ENTRIES // (self.size**2 * per_pixel))
-        places = rng.choice(height * width, min(count, height * width), replace=False, shuffle=False)
-        return self.patches(*np.divmod(places, width))[0]
+        count = min(count, SAMPLE_ENTRIES // (self.size**2 * per_pixel), self.n_samples)
+        rows, columns = np.divmod(rng.choice(self.n_samples, count, replace=False, shuffle=False), self.corners[1])
+        signals = self.patches(rows if self.tops is None else self.tops[rows], columns)[0]
+        if self.basis is None:
+            return signals
+        # What the basis leaves out stays in the energy, as error that no atom can remove.
+        return replace(signals, backprojection=product(signals.backprojection, self.basis.T))
+
+    def compressed(self, rng: np.random.Generator) -> "Scene":
+        """The same scene, whose patches are sampled in their principal components if they are long and complete."""
+        if self.precision is not None or np.prod(self.patch_shape) <= COMPONENTS:
+            return self
+        directions = principal_spectra(self.sample(SAMPLE_ENTRIES, rng).backprojection)[1]
+        return replace(self, basis=directions[:COMPONENTS].astype(np.float32))
 
 
 def band_means(patches: np.ndarray, bands: int) -> np.ndarray:
