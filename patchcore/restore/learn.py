@@ -130,7 +130,7 @@ def learn_dictionary(
     noise = Noise(max(problem.sigma, GRAIN), inferred=True) if problem.blind else Noise(problem.sigma)
     rng = np.random.default_rng(seed)
     scene = replace(scene, tops=images.tops(patch_size))
-    if problem.is_cube:
+    if problem.is_cube and method != "dct":
         scene = scene.compressed(rng)
         display = replace(display, basis=scene.basis)
     learner = train(scene, method, noise, n_atoms, effort, display, rng, portion(report, 0.1, 1))

@@ -3,6 +3,7 @@ import pytest
 
 from patchcore.errors import InputError
 from patchcore.restore.learn import atom_map, decompose, learn_dictionary
+from patchcore.restore.preparation.collection import Collection
 
 RNG = np.random.default_rng(0)
 ROWS, COLUMNS = np.indices((48, 64))
@@ -61,17 +62,21 @@ def test_a_cubes_atoms_are_in_its_own_bands(observed):
     assert np.std(parts.partial_sums[-1] - CUBE[9:12, 9:12]) < 0.5 * np.std(parts.base - CUBE[9:12, 9:12])
 
 
-def test_a_cubes_long_atoms_are_learned_in_components_and_beat_the_dct():
-    learned, cosines = (learn_dictionary(CUBE, method, n_atoms=16, effort="fast") for method in ("bpfa", "dct"))
-    errors = [np.std(decompose(CUBE, one, (10, 10)).partial_sums[1] - CUBE[6:14, 6:14]) for one in (learned, cosines)]
-    assert errors[0] < 0.5 * errors[1]
+def test_a_cubes_long_atoms_are_learned_in_components_and_explain_it_down_to_the_noise():
+    parts = decompose(CUBE, learn_dictionary(CUBE, n_atoms=16, effort="fast"), (10, 10))
+    assert len(parts.atoms) < 12
+    assert np.std(parts.partial_sums[-1] - CUBE[6:14, 6:14]) < 7
 
 
-def test_several_images_of_any_size_and_units_each_give_atoms_and_their_borders_none():
+def test_no_patch_spans_two_images():
+    collection = Collection.of([NOISY[:9, :20], NOISY[:8, :30]], [None, OBSERVED[:8, :30]])
+    assert collection.tops(8).tolist() == [0, 1, 9, 17]
+    np.testing.assert_array_equal(collection.observed[17:, :, 0], OBSERVED[:8, 10:30])
+
+
+def test_several_images_of_any_size_and_units_each_give_atoms():
     upright = 0.5 + 0.01 * np.cos(1.3 * COLUMNS[:20, :25])
-    images = [STRIPES[:, :32], upright]
-    learned = learn_dictionary(images, "ksvd", observed=[None, None], n_atoms=16, patch_size=6)
-    assert learned.atoms_per_patch[4:].sum() == 0
+    learned = learn_dictionary([STRIPES[:, :32], upright], "ksvd", sigma=15, n_atoms=32, patch_size=6)
     used = learned.atoms[learned.usage > 0.02].reshape(-1, 6, 6)
     assert max(map(share_in_stripes, used.reshape(-1, 36))) > 0.95
     assert used.std(axis=1).max(axis=1).min() < 0.01

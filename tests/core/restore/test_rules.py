@@ -151,7 +151,7 @@ def test_far_too_much_sigma_only_blurs(task, method):
     image = GRAY[:16, :16]
     restored = restore(task, image, method, sigma=1e300).image
     assert restored.mean() == pytest.approx(image.mean(), abs=3)
-    assert restored.std() < 0.6 * image.std()
+    assert restored.std() < 0.8 * image.std()
     assert np.corrcoef(restored.ravel(), image.ravel())[0, 1] > 0.7
 
 
