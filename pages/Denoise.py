@@ -45,7 +45,8 @@ trial = bench.comparison.trial
 
 
 def found() -> NoiseModel:
-    return visitor.current().remember("noise", (bench.runs.image_key, base.damage), trial.estimate_noise)
+    with st.spinner("Measuring the noise"):
+        return visitor.current().remember("noise", (bench.runs.image_key, base.damage), trial.estimate_noise)
 
 
 if experiment:

@@ -21,6 +21,15 @@ class Outcome:
     means: tuple[float, float]
     """Of the observed values, before and after."""
     _scores: dict[object, dict[str, float]] = field(default_factory=dict)
+    _differs: dict[str, bool] = field(default_factory=dict)
+
+    def differs_as_saved(self, trial: Trial) -> bool:
+        """False if rounding undoes all that was changed."""
+        if trial.scoring.dtype not in self._differs:
+            slight, image = self.restoration.removed < 0.5, self.restoration.image
+            same = slight and np.array_equal(trial.saved(image, self.recipe.fills).pixels, trial.pixels)
+            self._differs[trial.scoring.dtype] = not same
+        return self._differs[trial.scoring.dtype]
 
     def scores(self, trial: Trial) -> dict[str, float]:
         key = trial.scoring.dtype, trial.scoring.reference and trial.scoring.reference.digest

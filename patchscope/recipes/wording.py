@@ -35,9 +35,8 @@ def describe(who: str, outcome: Outcome, trial: Trial) -> str:
         reached = f" and reached {scores['psnr']:.2f} dB{against}" if scores else ""
         rest = f"The other values changed by {number(removed)} (rms)." if removed else "No other value changed."
         return f"{who} filled in the missing {trial.missing}{reached}, {took}. {rest}"
-    if not removed:
-        cause = "no noise was found" if recipe.sigma is None else "σ is 0"
-        return f"Nothing was removed: {cause}, so the result is the image as it was."
+    if not (removed and outcome.differs_as_saved(trial)):
+        return f"Nothing was removed: {_why_unchanged(outcome)}, so the result is the image as it was."
     kept = f" The missing {trial.missing} stay missing." * bool(trial.missing_share)
     if scores:
         return f"{who} took the image from {scores['before']:.1f} dB to {scores['psnr']:.2f} dB{against}, {took}.{kept}"
@@ -45,3 +44,12 @@ def describe(who: str, outcome: Outcome, trial: Trial) -> str:
     # A share means nothing for a mean near zero.
     moved = f"{100 * abs(after / before - 1):.2f}%" if abs(before) > removed / 100 else number(abs(after - before))
     return f"{who} changed the values by {number(removed)} (rms), {took}. Their mean moved by {moved}.{kept}"
+
+
+def _why_unchanged(outcome: Outcome) -> str:
+    recipe, noise = outcome.recipe, outcome.restoration.noise
+    if outcome.restoration.removed:
+        return "the changes are smaller than the steps between the file's values"
+    if recipe.sigma is not None or not recipe.strength:
+        return "σ is too small" if recipe.strength else "the strength is 0"
+    return "fine texture could not be told from noise" if noise and noise.doubtful else "no noise was found"

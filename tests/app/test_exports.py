@@ -13,10 +13,13 @@ import patchcore
 from patchscope import read_sample
 from patchscope.exports import python, report, tables
 from patchscope.exports.pictures import pictures_zip
+from patchscope.figures.figure import Table
 from patchscope.figures.questions import Questions
 from patchscope.figures.raster import mosaic, mosaic_index
 from patchscope.figures.views import MISSING, Look
+from patchscope.recipes.wording import number
 from patchscope.source import Source
+from patchscope.ui.viewer.tiles import Layer
 
 NAME = "=cmd|'<script>alert(1)</script>\"\n**x**.png"
 
@@ -81,3 +84,26 @@ def test_a_preview_ignores_depth_and_a_hot_pixel_and_marks_what_is_missing():
     np.testing.assert_array_equal(shown[1:], expected[1:])
     observed = camera > 100
     assert (Look.of(camera, observed, False).colours(camera, observed)[~observed] == MISSING).all()
+
+
+def test_a_tables_csv_keeps_numbers_and_disarms_formulas():
+    cells = ["-1.5e-3", "=1+1", "@a", "-2+cmd", 'a,"b"', "σ"]
+    rows = list(csv.reader(StringIO(tables.table_csv(Table("", {"+x": cells})).decode("utf-8-sig"))))
+    assert [row[0] for row in rows] == ["'+x", "-1.5e-3", "'=1+1", "'@a", "'-2+cmd", 'a,"b"', "σ"]
+
+
+def test_the_viewers_tiles_are_the_picture_and_its_values_the_files():
+    pixels = np.random.default_rng(0).integers(0, 4096, (300, 601), np.uint16)
+    layer = Layer("", pixels, observed := pixels > 9, look := Look.of(pixels, None, False))
+    colours = look.colours(pixels, observed)
+    np.testing.assert_array_equal(layer.tile(0, 2, 1), colours[256:, 512:])
+    halved = colours[:, :512].reshape(150, 2, 256, 2, 3).mean(axis=(1, 3))
+    np.testing.assert_allclose(layer.tile(1, 0, 0), halved, atol=0.5)
+    assert layer.tile(2, 0, 0).shape == (75, 151, 3)
+    y, x = np.argwhere(~observed)[0]
+    assert (layer.value(600, 7), layer.value(x, y)) == (str(pixels[7, 600]), "missing")
+
+
+@pytest.mark.parametrize(("value", "text"), [(1170.4, "1170"), (25.04, "25"), (0.012345, "0.0123"), (0, "0")])
+def test_a_figure_in_a_sentence_has_no_needless_exponent(value, text):
+    assert number(value) == text

@@ -48,6 +48,12 @@ def test_an_earlier_result_is_replaced_with_force():
     assert not np.array_equal(read_image("out.png").pixels, NOISY)
 
 
+def test_a_result_that_rounds_to_its_input_is_no_success(capsys):
+    assert run("denoise a.png out.png --sigma 0.3") == 0
+    np.testing.assert_array_equal(read_image("out.png").pixels, NOISY)
+    assert "Nothing was removed: the changes are smaller" in capsys.readouterr().out
+
+
 def test_the_score_against_a_reference_is_the_saved_files(capsys):
     Image.fromarray(PHOTO).save("clean.png")
     assert run("denoise a.png out.png --reference clean.png --report out.html") == 0

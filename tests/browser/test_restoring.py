@@ -148,7 +148,7 @@ def test_a_cube_is_inpainted_and_shows_a_clicked_spectrum(open_tab):
         expect(tab.main).to_contain_text(text)
 
 
-def test_a_sensing_run_draws_its_curve(open_tab):
+def test_a_sensing_run_draws_its_curve(open_tab, tmp_path):
     crop = read_sample("Camera").pixels[192:320, 192:320]
     recovered = patchcore.recover(patchcore.measure(crop), effort="fast").image
     error = patchcore.relative_error(crop, recovered.clip(0, 255).round())
@@ -157,6 +157,13 @@ def test_a_sensing_run_draws_its_curve(open_tab):
     expect(tab.headline).to_contain_text(f"relative error of {error:.3f}")
     tab.press("Draw error against measurements")
     expect(tab.main.locator(".mark-symbol.role-mark path")).to_have_count(4)
+    tab.settle()
+    tab.press("Export")
+    table, image = download(tab, "Errors (CSV)", tmp_path), download(tab, "uint8 PNG", tmp_path)
+    assert image.name == "camera-sense-gaussian-groups-crop-192-192-320-320.png"
+    rows = [line.split(",") for line in table.read_text("utf-8-sig").splitlines()]
+    assert [row[1] for row in rows[1:]] == ["8", "12", "20", "32"]
+    assert float(rows[3][2]) == pytest.approx(patchcore.relative_error(crop, read_image(image).pixels), abs=1e-4)
 
 
 def test_an_atom_is_picked_and_the_dictionary_downloaded(open_tab, tmp_path):
