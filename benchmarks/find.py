@@ -11,7 +11,7 @@ from skimage.feature import match_template, peak_local_max
 
 import patchcore
 from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table
-from patchcore.find.correlation import ANGLES
+from patchcore.find.matches.correlation import ANGLES
 from patchcore.find.simulation import Crystal, draw_atoms
 
 # The constants were tuned on other seeds, and on mosaics 0 to 9.

@@ -1,5 +1,7 @@
 """The whole image: the places like one, its regions, and its defects."""
 
+from functools import partial
+
 import streamlit as st
 
 from patchcore import InputError, Matches
@@ -63,16 +65,18 @@ if figures is None:
 
 with beside:
     if isinstance(figures.found, Matches):
-        results.show_matches(figures.found, *figures.details(), explorer.specimen)
+        results.show_matches(figures.found, figures)
     else:
         display.row(figures.details(), 1)
+    if mode == "regions":
+        display.table(figures.table(source.picture.pixel_size).columns)
 
-more = st.expander("Details", key="details", on_change="rerun")
-if more.open:
+if mode != "regions" and (more := st.expander("Details", key="details", on_change="rerun")).open:
     with more:
         display.row(figures.more(), 2)
         display.show(figures.table(source.picture.pixel_size))
 
-sheet.add(lambda: figures.section(source.picture.pixel_size).figures)
+section = partial(figures.section, source.picture.pixel_size)
+sheet.add(lambda: section().figures)
 calls = search.calls(threshold=searches.threshold() if mode == "matches" else None)
 sheet.export(tools, python.for_calls(source, calls), results.files(figures.found, mode, source.picture))

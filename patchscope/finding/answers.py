@@ -26,17 +26,18 @@ def _matches(matches: Matches) -> str:
         return f"No other match: nothing else scores {matches.threshold:.2f} against {patch}."
     poses = {"turned": np.count_nonzero(np.abs(matches.angles) >= TURNED), "mirrored": matches.mirrored.sum()}
     posed = " and ".join(f"{number:,} {pose}" for pose, number in poses.items() if number)
-    return f"{count:,} matches: places like {patch}{f', {posed}' if posed else ''}."
+    doubt = " That patch is mostly noise, so they may be chance." * matches.faint
+    return f"{count:,} matches: places like {patch}{f', {posed}' if posed else ''}.{doubt}"
 
 
 def _regions(regions: Regions) -> str:
     if regions.n_regions == 1:
         return "One region: no part of the image is clearly another texture than the rest."
-    *first, last = (share_text(share) for share in regions.shares)
+    *first, last = (_share(share) for share in regions.shares)
     return f"{regions.n_regions} regions: they cover {', '.join(first)} and {last} of the image."
 
 
-def share_text(share: float) -> str:
+def _share(share: float) -> str:
     return f"{share:.0%}" if share >= 0.01 else "under 1%"
 
 

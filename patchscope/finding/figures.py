@@ -14,7 +14,7 @@ from patchscope.figures.raster import heat, mosaic
 from patchscope.figures.views import Look, Marks, Overview, specimen_look, with_scale_bar
 from patchscope.files.metadata import PixelSize
 from patchscope.finding import outputs
-from patchscope.finding.answers import answer, share_text
+from patchscope.finding.answers import answer
 from patchscope.finding.search import Found
 
 REGION_COLOURS = [*PALETTE, "#44AA99", GRAY]
@@ -73,7 +73,7 @@ class Figures:
             )
         canvas = Overview.of(colours).canvas()
         for marks in self.marks():
-            canvas.dots(marks.points, marks.colour, np.clip(marks.radius * canvas.zoom / 2, 1, 6))
+            canvas.dots(marks.points, marks.colour, np.clip(marks.radius * canvas.zoom / 2, 2, 8))
         if isinstance(self.found, Matches):
             return Plate("The matches", canvas.reference(self.found.centers[0]).pixels, "Dark blue: the clicked place.")
         return Plate("The places", canvas.pixels, "Red: flagged. Blue: only ranked.")
@@ -110,8 +110,7 @@ class Figures:
         places = np.concatenate([np.resize(own, (count, 2)) for own in regions.typical])
         frames = {index: REGION_COLOURS[index // count] for index in range(len(places))}
         pixels = mosaic(self._crops(self.specimen.pixels, places, 32 * regions.scale), count, 700, frames)
-        shares = ", ".join(f"{label}: {share_text(share)}" for label, share in enumerate(regions.shares))
-        return Plate("Typical patches", pixels, f"One row a region. Labels and shares: {shares}.")
+        return Plate("Typical patches", pixels, "One row a region, in its colour, from label 0 down.")
 
     def _ranked(self, defects: Defects) -> list[Figure]:
         places = defects.ranked[:PLACES_SHOWN]

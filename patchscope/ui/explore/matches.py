@@ -35,8 +35,8 @@ class MatchExplorer(Explorer):
 
     def code(self, e: Exploration) -> str:
         options = "".join(f", {name}={value!r}" for name, value in changed(self.options).items())
-        calls = [*self.search.calls(threshold=self.threshold), f"e = matches.explore(image{options})"]
-        return python.for_calls(self.source, [*calls, 'print(*e.verdict.sentences.values(), sep="\\n")'])
+        examining = f"e = matches.explore(image{options})", 'print(*e.verdict.sentences.values(), sep="\\n")'
+        return python.for_calls(self.source, [*self.search.calls(threshold=self.threshold), *examining])
 
 
 def explorer_for(page: str) -> Explorer:

@@ -12,7 +12,6 @@ from patchcore.box import Box
 from patchcore.find.matches import SIZES
 from patchcore.patches.pyramid import period_of
 from patchscope.exports.tables import table_csv
-from patchscope.figures.figure import Figure
 from patchscope.files import Picture, encode_result
 from patchscope.finding import outputs
 from patchscope.finding.figures import Figures, by_region
@@ -60,7 +59,8 @@ def show_image(explorer: Explorer, figures: Figures | None, reserve: int) -> Non
     )
 
 
-def show_matches(matches: Matches, average: Figure, histogram: Figure, specimen: Specimen) -> None:
+def show_matches(matches: Matches, figures: Figures) -> None:
+    average, histogram = figures.details()
     display.show(average)
     # The key ends a selection once it has moved the threshold.
     chosen = display.show(histogram, key=f"scores-{matches.threshold}", titled=False)
@@ -76,7 +76,7 @@ def show_matches(matches: Matches, average: Figure, histogram: Figure, specimen:
         for page in PAGES:
             if st.button(page, disabled=len(matches.centers) < 2):
                 link.open_page(page, group="matches")
-    _suggest_size(matches, specimen)
+    _suggest_size(matches, figures.specimen)
 
 
 def _suggest_size(matches: Matches, specimen: Specimen) -> None:

@@ -80,7 +80,7 @@ def result(search: Search, specimen: Specimen) -> Found | None:
         return _awaited(search, specimen)
     budget.require_job_fits(specimen.pixels.shape)
     # What was started once and is no longer running has failed or was cancelled, and only the button restarts it.
-    started = visitor.current().remember("search", key, list)
+    started: list[bool] = visitor.current().remember("search", key, list)
     if not started:
         started.append(True)
         jobs.start(PAGE, {key: search.step(specimen)})

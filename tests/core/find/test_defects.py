@@ -61,6 +61,13 @@ def test_a_defect_of_colour_alone_is_found(lattice, bands):
     np.testing.assert_allclose(centers, [[60, 40]], atol=1.5)
 
 
+def test_a_gray_image_in_three_channels_is_as_gray(lattice):
+    image = lattice(side=128, vacancies=3)[0]
+    gray, tripled = find_defects(image), find_defects(np.dstack([image] * 3))
+    assert tripled.threshold == pytest.approx(gray.threshold, rel=0.05)
+    assert tripled.n_flagged == gray.n_flagged == 3
+
+
 def test_the_bundled_lattice_is_its_simulation_and_shows_its_vacancies(near):
     counts, vacancies = bicrystal()
     np.testing.assert_array_equal(read_sample("Simulated lattice").pixels, counts)

@@ -4,8 +4,8 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from patchcore import InputError, find_matches
-from patchcore.find.correlation import BLUR, BLUR_REACH, Template, scan
-from patchcore.find.instances import choose_threshold
+from patchcore.find.matches.correlation import BLUR, BLUR_REACH, Template, scan
+from patchcore.find.matches.instances import choose_threshold
 from patchcore.find.simulation import Crystal, draw_atoms
 from patchcore.progress import silent
 
@@ -113,6 +113,15 @@ def test_missing_pixels_are_skipped(lattice, near):
     assert matches.centers[:, 0].min() > 57
     assert near(whole(kind[kind[:, 0] > 68]), matches.centers) >= 0.97
     assert np.abs(matches.average - find_matches(image, at).average).max() < 2.5
+
+
+def test_a_click_on_noise_is_called_faint():
+    image = hooks(POSES)
+    assert [find_matches(image, at).faint for at in ((20, 20), (64, 64))] == [False, True]
+
+
+def test_a_slope_is_no_gap():
+    assert choose_threshold(np.random.default_rng(0).triangular(0.2, 0.3, 1.2, 20_000), 0.1) == 0.5
 
 
 def test_the_threshold_moves_without_a_new_search(lattice):

@@ -4,7 +4,7 @@ from PIL import Image
 from scipy import ndimage, stats
 
 from patchcore import InputError, find_regions
-from patchcore.find.textures import DEGREES, RIDGE, Textures
+from patchcore.find.regions.textures import DEGREES, RIDGE, Textures
 
 Y, X = np.indices((160, 192))
 TRUTH = np.where(np.hypot(X - 140, Y - 80) < 38, 2, X > 70 + Y / 8)

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from patchcore.display import shown
 from patchcore.errors import InputError
-from patchcore.find.detection import Residual
+from patchcore.find.defects.detection import Residual
+from patchcore.find.defects.prediction import expected_image
 from patchcore.find.field import Field
-from patchcore.find.prediction import expected_image
 from patchcore.patches.specimen import Specimen
 from patchcore.progress import Callback, portion, silent
 

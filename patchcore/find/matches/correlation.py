@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 from scipy import fft, ndimage
 
+from patchcore.find.peaks import local_minima, vertex
 from patchcore.numerics.products import product
 from patchcore.numerics.tiles import Tile, map_tiles, tiles
 from patchcore.patches.sampling import sample_patches
@@ -190,19 +191,3 @@ class _Bank:
         distances = np.sqrt((middle - gain - right_gain - down_gain).clip(min=0))
         angles = (turn + between) * (2 * np.pi / self.turns)
         return Places(np.column_stack([x + right, y + down]), angles, face > 0, distances)
-
-
-def local_minima(values: np.ndarray, below: float) -> tuple[np.ndarray, np.ndarray]:
-    """The rows and columns of the values that are below a bound and no higher than their eight neighbours."""
-    across = np.minimum(np.minimum(values[:, :-2], values[:, 2:]), values[:, 1:-1])
-    inner = values[1:-1, 1:-1]
-    lowest = (inner <= np.minimum(np.minimum(across[:-2], across[2:]), across[1:-1])) & (inner < below)
-    rows, columns = np.divmod(np.flatnonzero(lowest), inner.shape[1])
-    return rows + 1, columns + 1
-
-
-def vertex(before: np.ndarray, middle: np.ndarray, after: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where the parabola through three values is lowest, within half a step of the middle, and how much lower."""
-    slope, curvature = (after - before) / 2, np.maximum(before + after - 2 * middle, 1e-9)
-    offset = (-slope / curvature).clip(-0.5, 0.5)
-    return offset, -offset * (slope + curvature * offset / 2)

@@ -9,8 +9,8 @@ from scipy import ndimage
 from patchcore.display import shown
 from patchcore.errors import require_whole
 from patchcore.find.field import Field, interpolated
-from patchcore.find.merging import blurred, label_cells, memberships
-from patchcore.find.textures import CELL, SIZE, Cells, PatchGrid, Textures
+from patchcore.find.regions.merging import blurred, label_cells, memberships
+from patchcore.find.regions.textures import CELL, SIZE, Cells, PatchGrid, Textures
 from patchcore.numerics.threads import ordered_map
 from patchcore.patches.specimen import Specimen
 from patchcore.progress import Callback, Progress, portion, silent
@@ -178,7 +178,8 @@ def _typical(grid: PatchGrid, own: np.ndarray, squared: np.ndarray) -> np.ndarra
     depth = ndimage.distance_transform_cdt(np.pad(own & (grid.usable > 0), 1))[1:-1, 1:-1]
     deep = depth >= min(CELL + 2, depth.max())
     distance = ndimage.uniform_filter(np.log1p(squared), CELL)
-    oddness, places = np.where(deep, np.abs(distance - np.median(distance[deep])), np.inf), []
+    oddness = np.where(deep, np.abs(distance - np.median(distance[deep])), np.inf)
+    places: list[tuple[float, float]] = []
     while len(places) < TYPICAL and np.isfinite(oddness.min()):
         row, column = divmod(int(oddness.argmin()), oddness.shape[1])
         places.append((grid.columns[column], grid.rows[row]))

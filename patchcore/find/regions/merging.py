@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import ndimage
 
-from patchcore.find.textures import Cells, Textures
+from patchcore.find.regions.textures import Cells, Textures
 from patchcore.models.mixture import initial_labels
 
 FIRST_REGIONS = 16

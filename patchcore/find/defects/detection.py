@@ -7,9 +7,9 @@ from scipy import ndimage, special
 from scipy.spatial import KDTree
 
 from patchcore.errors import InputError
-from patchcore.find.correlation import local_minima, vertex
+from patchcore.find.defects.prediction import SIZE
 from patchcore.find.field import Field
-from patchcore.find.prediction import SIZE
+from patchcore.find.peaks import local_minima, vertex
 from patchcore.numerics.bands import opponent_basis
 from patchcore.progress import Callback, Progress
 
@@ -42,7 +42,7 @@ class Residual:
     """(H, W): the greatest magnitude over blurs and channels; 0 where nothing is known."""
     known: np.ndarray
     roughness: np.ndarray
-    """For each blur and channel, the variance of the standardised field's slope."""
+    """For each blur and channel that is tested, the variance of the standardised field's slope."""
     uneven: float
     """The share of the image where the differences are clearly larger than in the rest."""
 
@@ -68,10 +68,14 @@ class Residual:
                 uneven.append(np.mean(spread.take(sample) > CLEARLY_LARGER))
                 field /= spread
                 np.maximum(score, np.abs(field), out=score)
-                slopes = [field.take(sample) - field.take(sample - step, mode="wrap") for step in (1, field.shape[1])]
-                roughness.append(np.prod(np.median(np.abs(slopes), axis=1)) / MEDIAN_OF_ABSOLUTE**2)
-                progress(Progress(len(roughness) / (len(BLURS) * len(basis)), "Scoring"))
-        return cls(score * known, known, np.array(roughness), float(np.median(uneven)))
+                # A field that stays under the least spread, as a gray image's colours do, is no test.
+                if np.median(np.abs(field.take(sample))) > MEDIAN_OF_ABSOLUTE / 2:
+                    roughness.append(_roughness(field, sample))
+            progress(Progress((BLURS.index(blur) + 1) / len(BLURS), "Scoring"))
+        of_white_noise = [1 / (2 * blur**2) for blur in BLURS]
+        # The blurs share one verdict, and any one channel can give it.
+        worst = np.median(np.reshape(uneven, (len(BLURS), -1)), axis=0).max()
+        return cls(score * known, known, np.array(roughness or of_white_noise), float(worst))
 
     def peaks(self) -> tuple[np.ndarray, np.ndarray]:
         """The places (x, y) that stand out, and their scores, the highest first."""
@@ -107,6 +111,11 @@ class Residual:
         return (
             float(gaussian * (1 + gaussian**2 / (4 * degrees)) * max(width, 1) ** 2) if width <= WIDEST_TAIL else None
         )
+
+
+def _roughness(field: np.ndarray, sample: np.ndarray) -> float:
+    slopes = [field.take(sample) - field.take(sample - step, mode="wrap") for step in (1, field.shape[1])]
+    return float(np.prod(np.median(np.abs(slopes), axis=1))) / MEDIAN_OF_ABSOLUTE**2
 
 
 def _spread_by_level(field: np.ndarray, level: np.ndarray, sample: np.ndarray) -> np.ndarray:

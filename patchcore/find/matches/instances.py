@@ -4,7 +4,7 @@ import numpy as np
 from scipy import fft, ndimage
 from scipy.spatial import KDTree
 
-from patchcore.find.correlation import Places, Template
+from patchcore.find.matches.correlation import Places, Template
 
 # Patches this near always match, noise aside: rounding of place and angle alone puts copies that far apart.
 ALIKE = 0.17
@@ -56,6 +56,8 @@ def choose_threshold(distances: np.ndarray, noise: float) -> float:
     beyond = density[start:]
     risen = (GAP_DEPTH * beyond > np.minimum.accumulate(beyond)) & (beyond > MINOR * first[start])
     length = int(risen.argmax()) if risen.any() else len(beyond)
+    if not risen.any() and density[int(FARTHEST * BINS)] > MINOR * first[start]:  # only a slope
+        return max(HALF_ALIKE, least)
     # Smoothed over the gap's own width, with both its ends raised, the density is lowest well inside it.
     gap = ndimage.gaussian_filter1d(
         beyond[:length], length / 6, mode="constant", cval=beyond[:length].max() + MINOR * first[start]

@@ -6,7 +6,7 @@ from math import ceil
 import numpy as np
 from scipy import ndimage
 
-from patchcore.find.correlation import Places
+from patchcore.find.matches.correlation import Places
 from patchcore.options import Interpolation
 from patchcore.patches.sampling import sample_patches
 
@@ -15,9 +15,10 @@ def mean_and_deviation(
     image: np.ndarray, observed: np.ndarray | None, places: Places, size: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Of the aligned patches' observed values, each (size, size, C); NaN where there are none."""
-    origin, (count, total, squares) = None, np.zeros((3, size, size, image.shape[2]))
-    for patches, known in aligned_patches(image, observed, places, size):
-        origin = patches[0].copy() if origin is None else origin
+    count, total, squares, origin = np.zeros((4, size, size, image.shape[2]))
+    for index, (patches, known) in enumerate(aligned_patches(image, observed, places, size)):
+        if index == 0:  # sums about one patch lose nothing to an offset
+            origin = patches[0].copy()
         patches -= origin
         patches *= known
         count, total, squares = (

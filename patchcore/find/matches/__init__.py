@@ -4,38 +4,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from patchcore.box import Box
 from patchcore.display import shown
 from patchcore.errors import InputError, require_whole
 from patchcore.explorer import Exploration, explore_places
-from patchcore.find.alignment import aligned_patches, mean_and_deviation
-from patchcore.find.correlation import BLUR, BLUR_REACH, Places, Template, scan
 from patchcore.find.field import Field
-from patchcore.find.instances import ALIKE, choose_threshold, one_for_each
+from patchcore.find.matches.alignment import aligned_patches, mean_and_deviation
+from patchcore.find.matches.correlation import Places
+from patchcore.find.matches.search import Search
 from patchcore.image import as_image
 from patchcore.lazy import lazy
 from patchcore.patches.specimen import Specimen
-from patchcore.progress import Callback, portion, silent
+from patchcore.progress import Callback, silent
 
 SIZES = 5, 127
 # A larger patch is searched for at a coarser scale.
 MOST_SAMPLES = 23
-# The template is the average of the best matches in a square of this many samples around the click, found twice.
-NEIGHBOURHOOD = 232
-ROUNDS = 2
-ENOUGH, MOST_IN_TEMPLATE = 12, 100
 # The average takes matches until it has read this many values: 2,000 gray patches of 15 × 15, but at least 100.
 VALUES_AVERAGED = 450_000
 MOST_EXPLORED = 500
-MOST_DRIFT = 1.0
-LEAST_OBSERVED = 0.6
-# A patch whose values vary by less than this share of their size holds only rounding.
-FLAT = 1e-5
 
 
 @shown("centers")
@@ -63,6 +54,8 @@ class Matches:
         All places with a positive score, of which the matches are the first.
     score : (H, W) ndarray
         The score of the patch around each pixel.
+    faint : bool
+        Whether the clicked patch is mostly noise, so that its matches may be chance.
     size : int
         The side of a patch.
     pixels, observed : ndarray
@@ -73,6 +66,7 @@ class Matches:
     threshold: float
     chosen_threshold: float
     score: np.ndarray
+    faint: bool
     size: int
     pixels: np.ndarray
     observed: np.ndarray | None
@@ -203,95 +197,18 @@ def find_matches(
         raise InputError(f"A patch of {size} pixels does not fit in {shape[1]} × {shape[0]}. Choose a smaller size.")
     point = np.clip(specimen.point(at), (size - 1) / 2, np.subtract(shape[::-1], (size + 1) / 2))
     field = Field.with_even_noise(specimen).coarser(ceil(size / MOST_SAMPLES))
-    search = _Search(field, point / field.step, size / field.step, rotate, mirror)
+    search = Search(field, point / field.step, size / field.step, rotate, mirror)
     places, squared, _, chosen = search.run(progress)
     places = replace(places, centers=places.centers * field.step)
     inside = (places.centers >= size / 2 - 1) & (places.centers <= np.subtract(shape[::-1], size / 2))
     np.sqrt(squared.clip(0, 1, out=squared), out=squared)
     score = field.enlarged(np.subtract(1, squared, out=squared), shape)
     known = None if specimen.observed is None else specimen.observed[..., None]
-    found = Matches(places[inside.all(axis=1)], 1 - chosen, 1 - chosen, score, size, specimen.pixels, known)
+    places, least = places[np.all(inside, axis=1)], 1 - chosen
+    found = Matches(places, least, least, score, search.faint, size, specimen.pixels, known)
     return (found if isinstance(image, Specimen) else found.read_from(image, observed)).with_threshold(threshold)
 
 
 def _check_threshold(threshold: float | None) -> None:
     if threshold is not None and not (isinstance(threshold, Real) and 0 <= threshold <= 1):
         raise InputError(f"threshold cannot be {threshold!r}. Give a score from 0 to 1.")
-
-
-class _Scan(NamedTuple):
-    places: Places
-    """The click first, then by distance."""
-    squared: np.ndarray
-    noise: float
-    """The distance that noise alone gives a copy."""
-    farthest: float
-    """The greatest distance of a match."""
-
-    def best(self) -> Places:
-        """The better half of the matches, if they differ by little but noise: others would change what is sought."""
-        distances = self.places.distances
-        copies = np.count_nonzero(distances <= np.hypot(ALIKE, 1.5 * self.noise))
-        return self.places[: min(np.count_nonzero(distances <= self.farthest) // 2 + 1, copies, MOST_IN_TEMPLATE)]
-
-
-@dataclass(frozen=True, eq=False)
-class _Search:
-    """A click, in the samples of a field."""
-
-    field: Field
-    at: np.ndarray
-    diameter: float
-    rotate: bool
-    mirror: bool
-
-    def run(self, progress: Callback) -> _Scan:
-        members, whole = self.seed, Box(0, 0, *self.field.shape[::-1])
-        if not self._well_observed(members)[0]:
-            raise InputError("Most of the patch at this point is missing. Choose another point.")
-        near = Box.fitted((int(self.at[0]), int(self.at[1])), NEIGHBOURHOOD, self.field.shape)
-        for _ in range(ROUNDS):
-            members = self._scan(members, near, silent).best()
-        # A rare motif needs the whole image to give its template enough copies.
-        rare = len(members) < ENOUGH and near != whole
-        if rare:
-            members = self._scan(members, whole, portion(progress, 0, 0.5)).best()
-        return self._scan(members, whole, portion(progress, 0.5 * rare, 1))
-
-    @property
-    def seed(self) -> Places:
-        return Places(self.at[None], np.zeros(1), np.zeros(1, bool), np.zeros(1, np.float32))
-
-    def _scan(self, members: Places, box: Box, progress: Callback) -> _Scan:
-        field, side = self.field, 2 * (ceil(self.diameter / 2 - 0.5) + BLUR_REACH) + 1
-        surroundings = mean_and_deviation(field.values, None, members, side)[0].astype(np.float32)
-        template = Template.of(surroundings, self.diameter)
-        values = template.window.sum() * surroundings.shape[2]
-        if template.energy <= values * (FLAT * np.abs(surroundings).max()) ** 2:
-            raise InputError("The patch at this point is flat, so there is nothing to look for. Choose another point.")
-        noise = float(np.sqrt(field.noise_variance(BLUR) * values * (1 + 1 / len(members)) / template.energy))
-        found, squared = scan(
-            field.values[box.slices], template, rotate=self.rotate, mirror=self.mirror, progress=progress
-        )
-        found.centers[:] += box[:2]
-        # The average may have drifted from the click. Where it finds the click itself tells by how much.
-        offsets = self.at - found.centers[found.upright]
-        for offset in offsets[np.hypot(*offsets.T) < MOST_DRIFT][:1]:
-            found = replace(found, centers=found.points(offset))
-        # Past the box's edge the scan saw the last pixels repeated.
-        found = found[
-            box.grown(1 - int(self.diameter / 2), field.shape).holds(found.centers) & self._well_observed(found)
-        ]
-        # A fine lattice can pass for noise. Many places that lie nearer than noise allows show that it has.
-        if len(found) > 2 * ENOUGH:
-            noise = min(noise, 1.3 * float(np.partition(found.distances, 2 * ENOUGH)[2 * ENOUGH]))
-        places = one_for_each(Places.joined([self.seed, found]), template, noise)
-        return _Scan(places, squared, noise, choose_threshold(places.distances[1:], noise))
-
-    def _well_observed(self, places: Places) -> np.ndarray:
-        x, y = np.rint(places.centers).astype(np.intp).T
-        return self._usable[y.clip(0, len(self._usable) - 1), x.clip(0, self._usable.shape[1] - 1)]
-
-    @lazy
-    def _usable(self) -> np.ndarray:
-        return self.field.well_observed(int(self.diameter * 0.7) | 1, LEAST_OBSERVED)
