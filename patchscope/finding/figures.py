@@ -96,9 +96,7 @@ class Figures:
         variation = np.nan_to_num(np.atleast_3d(matches.variation)).mean(axis=2)
         most = variation.max()
         shown = np.concatenate([patches, heat(variation / (most or 1))[None] / 255])
-        caption = (
-            f"Of {matches.n_averaged:,} aligned patches. Variation: standard deviation, from 0 to {most:.3g} in yellow."
-        )
+        caption = f"Patches averaged: {matches.n_averaged:,}. Their standard deviation is {most:.3g} at yellow."
         return Plate("Clicked, average and variation", mosaic(shown, 3, 600), caption)
 
     def _matches(self, matches: Matches) -> Plate:

@@ -67,6 +67,7 @@ class Residual:
                 spread = _local_spread(field, known)
                 uneven.append(np.mean(spread.take(sample) > CLEARLY_LARGER))
                 field /= spread
+                del spread
                 np.maximum(score, np.abs(field), out=score)
                 # A field that stays under the least spread, as a gray image's colours do, is no test.
                 if np.median(np.abs(field.take(sample))) > MEDIAN_OF_ABSOLUTE / 2:
@@ -124,7 +125,9 @@ def _spread_by_level(field: np.ndarray, level: np.ndarray, sample: np.ndarray) -
     sizes = np.abs(field.take(ordered))
     spreads = np.median(sizes, axis=1, keepdims=True) / MEDIAN_OF_ABSOLUTE
     spreads = np.sqrt(np.mean(np.minimum(sizes, 3 * spreads) ** 2, axis=1))
-    return np.interp(level, np.median(level.take(ordered), axis=1), spreads).astype(np.float32)
+    levels = np.median(level.take(ordered), axis=1)
+    # In strips, because the interpolation works in float64.
+    return np.concatenate([np.interp(strip, levels, spreads).astype(np.float32) for strip in np.array_split(level, 16)])
 
 
 def _spread_by_coverage(field: np.ndarray, coverage: np.ndarray, sample: np.ndarray) -> np.ndarray:
