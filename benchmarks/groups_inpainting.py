@@ -1,88 +1,97 @@
-"""Inpainting and sensing by Gaussian groups, beside OpenCV's FSR and scikit-image's biharmonic inpainting."""
+"""Inpainting by Gaussian groups, beside OpenCV's FSR, biharmonic inpainting and linear interpolation."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import get_args
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
+from skimage.restoration import inpaint_biharmonic
 
 from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table, score
-from benchmarks.image_sets import gray, gray_sets
+from benchmarks.image_sets import gray_sets, middle
 from benchmarks.inpainting_peers import band_by_band, fsr
-from patchcore import inpaint, measure, recover
-from patchcore.restore.degrade import MaskKind, make_mask
-from patchcore.restore.quality import relative_error
-from patchcore.restore.result import Effort
+from patchcore import inpaint, make_mask
+from patchcore.restore.degrade import MaskKind
 
 Rows = Iterator[Sequence[object]]
-
-
-def beside_fsr(image: np.ndarray, kind: MaskKind, share: float) -> tuple[float, float, float, float]:
-    """Our PSNR and FSR's, then our seconds and FSR's."""
-    observed = make_mask(image.shape, kind, share)
-    ours, seconds = on_one_thread(partial(inpaint, image * observed, observed))
-    theirs, their_seconds = on_one_thread(partial(fsr, image * observed, observed))
-    return score(image, ours.image), score(image, theirs), seconds, their_seconds
-
-
-def summary(figures: np.ndarray) -> list[str]:
-    """The cells of a row for (..., cases, 4) figures."""
-    ours, theirs, seconds, their_seconds = figures.reshape(-1, *figures.shape[-2:]).T
-    each = [" / ".join(f"{value:.2f}" for value in part.mean(axis=1)) for part in (ours, theirs)]
-    gains = [f"{(ours - theirs).mean():+.2f}", f"{(ours - theirs).min():+.2f}"]
-    return [*each, *gains, f"{seconds.mean():.2f}", f"{seconds.sum() / their_seconds.sum():.2f}"]
-
-
-def pixel_rows() -> Rows:
-    for title, images in gray_sets().items():
-        figures = []
-        for name, image in images.items():
-            figures.append([beside_fsr(image, "pixels", share) for share in (0.2, 0.5)])
-            yield name, *summary(np.array(figures[-1]))
-        yield f"**Mean, {title}**", *summary(np.array(figures))
-
-
-def mask_rows() -> Rows:
-    images = gray_sets()["held out"].values()
-    masks: dict[MaskKind, float] = {"lines": 0.5, "text": 0.75, "blocks": 0.85}
-    for kind, share in masks.items():
-        yield f"{kind}, {share:.0%} observed", *summary(np.array([[beside_fsr(x, kind, share)] for x in images]))
-
-
-def castle_rows() -> Rows:
-    image, observed = benchmark_image("castle.png"), benchmark_image("castle_observed20.png") > 0
-    for effort in get_args(Effort):
-        work = partial(inpaint, image * observed, observed, effort=effort)
-        result, seconds = on_one_thread(work)
-        yield effort, f"{score(image, result.image):.2f}", f"{seconds:.1f}", f"{on_all_cores(work)[1]:.1f}"
-
-
-def cube_rows() -> Rows:
-    for name, share in (("urban", 0.02), ("urban", 0.05), ("indian_pines", 0.02)):
-        cube = benchmark_image(f"{name}.npy").astype(float)
-        observed, peak = make_mask(cube.shape, "values", share), cube.max()
-        ours, seconds = on_one_thread(partial(inpaint, cube * observed, observed))
-        theirs, their_seconds = on_one_thread(partial(band_by_band, cube * observed, observed))
-        scores = (f"{score(cube, restored, peak):.2f}" for restored in (ours.image, theirs))
-        yield name, f"{share:.0%}", *scores, f"{seconds:.2f}", f"{seconds / their_seconds:.2f}"
-
-
-def sensing_rows() -> Rows:
-    held_out = gray_sets()["held out"]
-    images = {"castle, gray": gray(benchmark_image("castle.png"))}
-    for name, image in (images | {name: held_out[name] for name in ("motorcycle", "fruit")}).items():
-        runs = [on_one_thread(partial(recover, measure(image, count))) for count in (12, 20, 32)]
-        errors = " / ".join(f"{relative_error(image, result.image):.4f}" for result, _ in runs)
-        yield name, errors, f"{runs[1][1]:.1f}"
+MASKS: list[tuple[MaskKind, float]] = [
+    ("pixels", 0.2),
+    ("pixels", 0.5),
+    ("lines", 0.5),
+    ("text", 0.75),
+    ("blocks", 0.85),
+]
+# FSR best is too slow for more.
+SMALL = 64
 
 
 def main() -> None:
-    header = ["PSNR", "FSR fast", "Mean gain", "Least gain", "CPU s", "Time / FSR's"]
-    print_table("Gaussian groups: 20 / 50% of the pixels of 256² observed", ["Image", *header], pixel_rows())
-    print_table("Gaussian groups: other masks on the held-out images", ["Mask", *header], mask_rows())
-    header = ["Effort", "PSNR", "CPU s", "Wall s, all cores"]
-    print_table("Gaussian groups: castle with the BPFA authors' mask", header, castle_rows())
-    header = ["Cube", "Observed", "PSNR", "Biharmonic, band by band", "CPU s", "Time / biharmonic's"]
-    print_table("Gaussian groups: inpainting cubes", header, cube_rows())
-    header = ["Image", "Relative error at 12 / 20 / 32 measurements a block", "CPU s at 20"]
-    print_table("Gaussian groups: compressive sensing", header, sensing_rows())
+    header = ["Images", "Observed", "Peer", "PSNR", "Mean gain", "Least gain", "Time / peer's", "At worst"]
+    print_table("Inpainting gray images of 256²", header, _fsr_rows())
+    header = ["Images", "Missing", "Peer", "Mean gain", "Least gain", "Images that lose"]
+    print_table("Wide holes and regular masks", header, _plain_rows())
+    header = ["Image", "Observed", "PSNR", "Biharmonic, band by band", "CPU s", "Wall s, all cores"]
+    print_table("Inpainting colour and cubes", header, _band_rows())
+
+
+def _beside_fsr(image: np.ndarray, kind: MaskKind, share: float, *, best: bool = False) -> list[float]:
+    observed = make_mask(image.shape, kind, share)
+    ours, seconds = on_one_thread(partial(inpaint, image * observed, observed))
+    theirs, their_seconds = on_one_thread(partial(fsr, image * observed, observed, best=best))
+    return [score(image, ours.image), score(image, theirs), seconds, their_seconds]
+
+
+def _summary(figures: list[list[float]]) -> list[str]:
+    ours, theirs, seconds, their_seconds = np.transpose(figures)
+    gains = f"{(ours - theirs).mean():+.2f}", f"{(ours - theirs).min():+.2f}"
+    ratios = f"{seconds.sum() / their_seconds.sum():.2f}", f"{(seconds / their_seconds).max():.2f}"
+    return [f"{ours.mean():.2f}", *gains, *ratios]
+
+
+def _fsr_rows() -> Rows:
+    sets = gray_sets()
+    for title, masks in (("tuned on", MASKS[:1]), ("held out", MASKS)):
+        for kind, share in masks:
+            figures = [_beside_fsr(image, kind, share) for image in sets[title].values()]
+            yield title, f"{share:.0%}, {kind}", "FSR fast", *_summary(figures)
+    figures = [_beside_fsr(middle(image, SMALL), "pixels", 0.2, best=True) for image in sets["held out"].values()]
+    yield f"held out, {SMALL}²", "20%, pixels", "FSR best", *_summary(figures)
+
+
+def _plain_rows() -> Rows:
+    rows, columns = np.indices((256, 256))
+    holes = {
+        "Blocks of 16², 15%": make_mask((256, 256), "blocks", 0.85),
+        "Nine holes of 32²": ((rows - 32) % 80 >= 32) | ((columns - 32) % 80 >= 32),
+    }
+    for title, images in gray_sets().items():
+        for name, observed in holes.items():
+            fills = [inpaint_biharmonic(1.0 * image * observed, ~observed) for image in images.values()]
+            yield title, name, "Biharmonic", *_gains(images, observed, fills)
+        kept = np.arange(0, 256, 2)
+        lines = [make_interp_spline(kept, image[:, kept], 1, axis=1) for image in images.values()]
+        fills = [line(np.arange(256).clip(0, kept[-1])) for line in lines]
+        yield title, "Every other column", "Linear", *_gains(images, columns % 2 == 0, fills)
+
+
+def _gains(images: dict[str, np.ndarray], observed: np.ndarray, fills: list[np.ndarray]) -> list[str]:
+    pairs = zip(images.values(), fills, strict=True)
+    gains = np.array([score(x, inpaint(x * observed, observed).image) - score(x, fill) for x, fill in pairs])
+    return [f"{gains.mean():+.2f}", f"{gains.min():+.2f}", f"{np.sum(gains < 0)} of {len(gains)}"]
+
+
+def _band_rows() -> Rows:
+    urban = benchmark_image("urban.npy")
+    cases = {
+        ("castle", "The BPFA authors' 20%"): (
+            benchmark_image("castle.png"),
+            benchmark_image("castle_observed20.png") > 0,
+        ),
+        ("urban, 162 bands", "2%"): (urban, make_mask(urban.shape, "values", 0.02)),
+    }
+    for title, (image, observed) in cases.items():
+        work = partial(inpaint, image * observed, observed)
+        ours, seconds = on_one_thread(work)
+        results = ours.image, band_by_band(1.0 * image * observed, observed)
+        scores = (f"{score(image, result, max(255, image.max())):.2f}" for result in results)
+        yield *title, *scores, f"{seconds:.1f}", f"{on_all_cores(work)[1]:.1f}"

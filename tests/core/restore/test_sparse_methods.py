@@ -106,7 +106,7 @@ def test_inpainting_with_little_noise_keeps_the_observed_values_within_it():
 
 def test_inpainting_removes_noise_on_top():
     observed, image = mask(BRICK.shape, 0.6), noisy(BRICK, 15)
-    result = inpaint(image, observed, "bpfa", effort="fast")
+    result = inpaint(image, observed, "bpfa", sigma=15, effort="fast")
     assert psnr(BRICK[observed], result.image[observed]) > psnr(BRICK, image) + 5
 
 

@@ -32,7 +32,7 @@ def test_one_observed_pixel_fills_the_image():
 @pytest.mark.parametrize("sample_entries", [2**23, 2**16], ids=["whole", "sampled"])
 def test_a_low_rank_cube_is_found_from_a_tenth_of_its_values(sample_entries, monkeypatch):
     monkeypatch.setattr(spectral, "SAMPLE_ENTRIES", sample_entries)
-    observed = make_mask(CUBE.shape, "values", 0.1)
+    observed = make_mask(CUBE.shape, "values", 0.1, axes="YXC")
     model = fit_masked_cube(CUBE * observed, observed, 0.0, silent)
     assert (model.cube(model.maps) - CUBE).std() < 0.15 * CUBE.std()
     np.testing.assert_allclose(model.spectra @ model.spectra.T, np.eye(len(model.spectra)), atol=1e-5)

@@ -19,8 +19,6 @@ from patchcore.progress import Callback, Progress
 TILE = 256
 # A tilt leaves the threshold of this frequency as it is, in cycles per pixel.
 PIVOT = 0.25
-# The share of the first map's energy that counts for the others: colour changes where brightness does.
-COUPLING = 0.1
 STAGE = Progress(0, "Filtering spectra")
 
 
@@ -68,7 +66,6 @@ def _removed(windows: np.ndarray, taper: np.ndarray, precision: np.ndarray) -> n
     windows *= taper
     spectra = rfft2(windows)
     energy = np.square(spectra.real) + np.square(spectra.imag)
-    energy[1:] += COUPLING * energy[0]
     energy *= precision
     spectra *= 1 / (1 + np.square(energy, out=energy))
     return irfft2(spectra, overwrite_x=True) * taper

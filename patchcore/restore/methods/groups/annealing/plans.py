@@ -70,25 +70,25 @@ class Annealing:
 
 # Large patches in small groups find the structure; small patches in large groups then refine it.
 GRAY = Annealing(
-    steps=14,
-    levels=(0.14, 0.018),
-    sizes=(9, 5),
-    members=(32, 56),
-    stride=9,
+    steps=16,
+    levels=(0.2, 0.014),
+    sizes=(12, 5),
+    members=(24, 48),
+    stride=10,
     shrinkage=Shrinkage(relative_ridge=0.001),
-    reach=20,
-    opening=Opening(10, (0.45, 0.15), (16, 16)),
+    opening=Opening(10, (0.6, 0.15), (24, 16)),
     fourier_share=0.3,
-    least_contrast=0.5,
+    least_contrast=0.8,
 )
 COLOUR = replace(
     GRAY,
-    steps=12,
-    sizes=(7, 4),
-    members=(32, 64),
+    levels=(0.14, 0.018),
+    sizes=(9, 4),
+    members=(24, 64),
     stride=8,
     nearness=0.017,
     shrinkage=Shrinkage(bands_together=3, relative_ridge=0.004),
+    least_contrast=0.5,
 )
 # Windows and patches must reach from the middle of a hole to its rim.
 HOLES = replace(
@@ -99,7 +99,6 @@ HOLES = replace(
     members=(16, 24),
     stride=10,
     shrinkage=Shrinkage(bands_together=COLOUR_BANDS, relative_ridge=0.001),
-    reach=16,
     opening=Opening(8, (1.8, 0.3), (64, 48)),
     fourier_side=24,
     least_contrast=0.2,
@@ -114,8 +113,8 @@ CUBE = Annealing(
     shrinkage=Shrinkage(bands_together=12, relative_ridge=0.001),
 )
 CUBE_OF_FEW_PIXELS = replace(CUBE, steps=12, levels=(0.25, 0.005), sizes=(6, 3), members=(24, 48), stride=6)
-SENSED = replace(GRAY, steps=20, levels=(0.25, 0.02), sizes=(7, 4), members=(16, 48), stride=8, steps_per_grouping=1)
-SENSED_COLOUR = replace(COLOUR, steps=16, levels=(0.2, 0.015), steps_per_grouping=1)
+SENSED = replace(GRAY, steps=20, levels=(0.25, 0.02), sizes=(7, 4), members=(16, 48), reach=20, steps_per_grouping=1)
+SENSED_COLOUR = replace(COLOUR, levels=(0.2, 0.015), sizes=(7, 4), steps_per_grouping=1)
 SENSED_CUBE = replace(CUBE, steps=14, levels=(0.15, 0.004), sizes=(5, 3), members=(24, 48), stride=5)
 
 
@@ -133,10 +132,10 @@ def annealing(problem: Problem) -> Annealing:
     else:
         plan = COLOUR if bands > 1 else GRAY
         if is_periodic(observed):  # a frequency and its aliases fit equally well, and shrinkage would pick any
-            plan = replace(plan, opening=NO_OPENING)
+            plan = replace(plan, opening=NO_OPENING, levels=COLOUR.levels, sizes=(9, plan.sizes[1]))
     if problem.is_stack and plan.fourier_share:  # shrinkage within one plane would undo what the others give
         plan = replace(plan, opening=NO_OPENING, fourier_share=0, least_contrast=0)
-        plan = replace(plan, steps=24, levels=(0.4, 0.01), sizes=(plan.sizes[0] + 4, plan.sizes[1]), members=(24, 64))
+        plan = replace(plan, steps=24, levels=(0.4, 0.01), sizes=(plan.sizes[0] + 2, plan.sizes[1]), members=(24, 64))
     # Assuming much less noise than the data have would only fit that noise. A cube's maps average it away.
     last = max(plan.levels[1], problem.sigma * (0.1 if problem.is_cube else 0.5))
     return replace(plan, levels=(max(plan.levels[0], 2 * last), last)).at(problem.effort)
