@@ -23,7 +23,7 @@ LOCAL = 49
 MEDIAN_OF_ABSOLUTE = 0.6745
 # Peaks this near are one. So are those within a patch of one that is this many times as high.
 APART = 5.0
-OVERSHADOWED = 2.5
+OVERSHADOWED = 3.0
 # The tail is judged by the score that this share of the quiet places exceeds.
 TAIL = 0.003
 # A tail that is this much wider than a Gaussian's cannot be extrapolated to a false-alarm rate.
