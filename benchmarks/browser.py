@@ -19,6 +19,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 ROOT = Path(__file__).parents[1]
 APP = (sys.executable, "-m", "streamlit", "run", str(ROOT / "dashboard.py"))
+POLL_MILLISECONDS = 25
 THREE_FRAMES = "async () => { for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame) }"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
@@ -105,7 +106,7 @@ class Tab:
         while self._running:
             if time.monotonic() > deadline:
                 raise TimeoutError("The page's script did not end")
-            self.page.evaluate(THREE_FRAMES)
+            self.page.wait_for_timeout(POLL_MILLISECONDS)
         self.page.wait_for_selector("[data-test-script-state=notRunning]")
         self.page.wait_for_selector("[data-stale=true], [data-testid=stSkeleton]", state="detached")
 

@@ -35,7 +35,7 @@ class Guest:
 
     @classmethod
     def arrive(cls, browser: Browser, url: str, path: Path) -> "Guest":
-        tab = Tab(browser, f"{url}/?image=My+upload&centers=All")
+        tab = Tab(browser, f"{url}/?image=My+upload&centers=All&noise_is=Experiment")
         tab.page.set_default_timeout(PATIENCE)
         tab.upload(path)
         return cls(tab, patchcore.Specimen.of(read_image(path).pixels))
