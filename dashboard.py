@@ -10,7 +10,7 @@ from patchcore import InputError
 from patchscope.ui import compat, link, state
 from patchscope.ui.components import display
 from patchscope.ui.session import hosting, housekeeping, tab
-from patchscope.ui.sidebar import appearance, images, presentation
+from patchscope.ui.sidebar import appearance, images, options, presentation
 from patchscope.ui.viewer import tiles
 
 EXPLORE = ["Select", "Neighbors", "PCA", "Mixture", "Normality"]
@@ -18,10 +18,8 @@ RESTORE = ["Dictionary", "Denoise", "Inpaint", "Sensing"]
 
 
 def main() -> None:
-    folder = Path(__file__).parent / "pages"
-    pages = [
-        st.Page(folder / f"{name}.py", title=name, default=name == "Select") for name in [*EXPLORE, "Find", *RESTORE]
-    ]
+    folder, names = Path(__file__).parent / "pages", [*EXPLORE, "Find", *RESTORE]
+    pages = [st.Page(folder / f"{name}.py", title=name, default=name == "Select") for name in names]
     link.restore()  # before the navigation, so that a new page's address has the settings from the start
     page = st.navigation(pages, position="top")
     memory = state.memory()
@@ -40,6 +38,11 @@ def main() -> None:
         st.info(display.literal(str(error)))
         return
     presentation.frame(pages, page, allowed=True)
+    if page.title != "Select":  # which redraws them itself on each click
+        images.point_controls()
+    if page.title in EXPLORE:  # drawn here, they stay in the browser from page to page
+        with st.sidebar.container():
+            options.controls(page.title)
     try:
         with appearance.contrast(images.current()).in_use():
             page.run()

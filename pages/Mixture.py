@@ -8,10 +8,6 @@ from patchscope.figures import mixture
 from patchscope.ui import link
 from patchscope.ui.components import display
 from patchscope.ui.explore.page import Page
-from patchscope.ui.sidebar import options
-
-with st.sidebar:
-    options.controls(["n_components", "neighbors", "patch_size", "centers"])
 
 page = Page.open("Mixture")
 e, asked = page.e, page.e.options.n_components

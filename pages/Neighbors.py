@@ -9,10 +9,6 @@ from patchscope.ui import link
 from patchscope.ui.components import display, picker
 from patchscope.ui.explore import selection
 from patchscope.ui.explore.page import Page
-from patchscope.ui.sidebar import options
-
-with st.sidebar:
-    options.controls()
 
 page = Page.open("Neighbors")
 e, count = page.e, len(page.e.group)

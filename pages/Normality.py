@@ -7,10 +7,6 @@ from patchscope.figures import normality
 from patchscope.ui.components import display, inputs
 from patchscope.ui.explore import selection
 from patchscope.ui.explore.page import COMPONENT, MOST_COMPONENTS, Page
-from patchscope.ui.sidebar import options
-
-with st.sidebar:
-    options.controls()
 
 page = Page.open("Normality")
 e = page.e

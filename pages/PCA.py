@@ -7,10 +7,6 @@ from patchscope.figures.questions import Choices
 from patchscope.ui.components import display, inputs
 from patchscope.ui.explore import selection
 from patchscope.ui.explore.page import SPECTRA, Page
-from patchscope.ui.sidebar import options
-
-with st.sidebar:
-    options.controls()
 
 page = Page.open("PCA")
 e, rank = page.e, len(page.e.pca.variances)

@@ -23,11 +23,11 @@ def restore() -> None:
     if first or compat.is_history_navigation():
         state.memory().link = {key: st.query_params.get_all(key) for key in st.query_params}
     if not first:
-        publish()
+        _publish()
 
 
-def publish() -> None:
-    """Write the link to the address bar. Streamlit empties that on a change of page, and drops the write on a rerun."""
+def _publish() -> None:
+    """Write the link to the address bar. Streamlit empties that on a change of page, and drops a write on a rerun."""
     st.query_params.from_dict(values())
 
 
@@ -41,7 +41,7 @@ def update(**changes: object) -> None:
         return  # a control that had not yet caught up with Back reports its old value
     changed = values() | {key: _encode(value) for key, value in changes.items()}
     state.memory().link = {key: texts for key, texts in changed.items() if texts}
-    publish()
+    _publish()
 
 
 def open_page(title: str, **changes: object) -> None:

@@ -16,6 +16,8 @@ class Memory:
     pages: dict[str, st.Page] = field(default_factory=dict)
     page: str = ""
     page_changed: bool = False
+    point_place: Any = None
+    """The sidebar's container for x and y."""
     screen_scale: float = 1.0
     """The window's size as a multiple of 1280×720, as the browser last told it while presenting."""
     image_settings: dict[str, dict[str, list[str] | None]] = field(default_factory=dict)
@@ -31,7 +33,10 @@ class Memory:
 
 
 def memory() -> Memory:
-    return st.session_state.setdefault("memory", Memory())
+    try:
+        return st.session_state["memory"]
+    except KeyError:
+        return st.session_state.setdefault("memory", Memory())
 
 
 def value(key: str, default: Any = None) -> Any:

@@ -90,15 +90,15 @@ class TooLargeToCacheError(Exception):
 
 def _candidates(image_key: tuple, at: tuple[int, int], options: Extraction, specimen: Specimen) -> Candidates:
     try:
-        return _cached_candidates(image_key, at, options, specimen)
+        return _cached_candidates(repr((image_key, at, options)), at, options, specimen)
     except TooLargeToCacheError as large:
         return large.args[0]
 
 
 @st.cache_data(scope="session", max_entries=8, max_size=CACHE_BYTES, ttl=600, show_spinner=False)
-def _cached_candidates(image_key: tuple, at: tuple[int, int], options: Extraction, _specimen: Specimen) -> Candidates:
-    """Keyed on a digest of the whole image: Streamlit's own hash would only sample the pixels."""
-    candidates = extract_candidates(_specimen, at, options)
+def _cached_candidates(key: str, _at: tuple[int, int], _options: Extraction, _specimen: Specimen) -> Candidates:
+    """The key holds a digest of the whole image: Streamlit's own hash would only sample the pixels."""
+    candidates = extract_candidates(_specimen, _at, _options)
     # Besides the patches, an entry holds their places and the window.
     if 1.25 * candidates.patches.nbytes + 2 * candidates.area.pixels.nbytes > CACHE_BYTES:
         raise TooLargeToCacheError(candidates)

@@ -16,8 +16,6 @@ from patchscope.ui.sidebar import planes
 FIRST = next(iter(SAMPLES))
 # Older links name no file, but this.
 UNNAMED_UPLOAD = "My upload"
-# A fragment, which a page can redraw without the rest of the sidebar.
-POINT_CONTROLS = "point"
 # The settings that mean something in one image only. Each image gets its own back when it is chosen again.
 IMAGE_SETTINGS = [
     *("variable", "axes", "t", "z", "at", "bands", "black", "white", "gamma", "atlas"),
@@ -50,21 +48,17 @@ def choose() -> None:
         with st.container(key="inline-bands"):
             help = "Up to three bands to show and explore, counted from 0."
             inputs.several("bands", "Bands", range(source.bands), 3, "Automatic", help)
-    _point_controls()
+    state.memory().point_place = st.container(horizontal=True, wrap=False, key="point")
 
 
-@st.fragment(key=POINT_CONTROLS)
-def _point_controls() -> None:
-    def typed(at: tuple[int, int]) -> None:
-        move_to(at)
-        st.rerun()
-
-    (x, y), (height, width), help = point(), current().box.shape, "Pixels from the {}, counted from 0."
-    across = inputs.bound("x", x, None, lambda x: typed((x, point()[1])), help=help.format("left"))
-    down = inputs.bound("y", y, None, lambda y: typed((point()[0], y)), help=help.format("top"))
-    with st.container(horizontal=True, wrap=False, key="point"):
-        st.number_input("x", 0, width - 1, x, **across)
-        st.number_input("y", 0, height - 1, y, **down)
+def point_controls() -> None:
+    """Drawn apart from `choose`, so that a page's fragment can redraw them without the rest of the sidebar."""
+    (x, y), (height, width), place = point(), current().box.shape, state.memory().point_place
+    help = "Pixels from the {}, counted from 0.".format
+    across = inputs.bound("x", x, None, lambda x: move_to((x, point()[1])), help=help("left"))
+    down = inputs.bound("y", y, None, lambda y: move_to((point()[0], y)), help=help("top"))
+    place.number_input("x", 0, width - 1, x, **across)
+    place.number_input("y", 0, height - 1, y, **down)
 
 
 def name() -> str:

@@ -1,6 +1,5 @@
 """The explorer's options, as controls."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
@@ -11,14 +10,16 @@ from patchscope.ui import link
 from patchscope.ui.components import inputs
 
 MAIN = ("neighbors", "window", "patch_size", "scale", "centers")
+MIXTURE_MAIN = ("neighbors", "n_components", "patch_size", "scale", "centers")
 
 
 def current() -> Options:
     return Options(**{name: _value(name) for name in SETTINGS})
 
 
-def controls(main: Sequence[str] = MAIN) -> None:
+def controls(page: str) -> None:
     """The page's main options, and the others under Advanced."""
+    main = MIXTURE_MAIN if page == "Mixture" else MAIN
     with st.container(key="inline-options"):
         for name in main:
             control(name)

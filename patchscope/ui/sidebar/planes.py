@@ -33,7 +33,9 @@ def shown(file: Source) -> Source:
     if not (plane := {axis: link.number(axis, 0, size - 1, 0) for axis, size in _stack_sizes(stack.picture).items()}):
         return stack
     return visitor.current().remember(
-        "plane", (stack, *plane.values()), lambda: replace(stack, picture=stack.picture.plane(**plane), stack=stack, plane=plane)
+        "plane",
+        (stack, *plane.values()),
+        lambda: replace(stack, picture=stack.picture.plane(**plane), stack=stack, plane=plane),
     )
 
 
