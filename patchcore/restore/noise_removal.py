@@ -1,7 +1,7 @@
 """One noise model in front of every method.
 
 The image is transformed until its noise has one level and independent channels, and the method's estimate is
-transformed back. What was measured is then put back: rare values far above the noise, and each plane's total.
+transformed back. What was measured is then put back: rare values far above the noise, and each band's total.
 """
 
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ from patchcore.numerics.products import product
 from patchcore.numerics.tiles import tiles
 from patchcore.progress import Callback, Progress, portion
 from patchcore.restore.operators import Mask
-from patchcore.restore.preparation.frame import LEAST_SIGMA, working_sigma
+from patchcore.restore.preparation.frame import LEAST_SIGMA, MOST_SIGMA, working_sigma
 from patchcore.restore.problem import Estimate, Problem, Solve
 
 # Flat blocks understate correlated noise: a camera smooths it most there, and overlapping patches share it.
@@ -29,6 +29,8 @@ CORRELATED_GAIN, COLOUR_GAIN = 1.4, 1.3
 SPECTRUM_FLOOR, CHANNEL_FLOOR = 0.9, 0.05
 # A value is kept as measured if the estimate misses it by this many σ, and this multiple of the 99.9th percentile.
 STANDOUT_SIGMAS, STANDOUT_FACTOR = 5.5, 1.6
+# The total of a stack's plane may differ from the measured one by this many of its standard errors.
+TOTAL_SIGMAS = 2.5
 # Transforming a preview back costs as much as the image is large, so they come this share of the work apart.
 PREVIEW_INTERVAL = 0.2
 
@@ -170,11 +172,24 @@ def _keep_standouts(estimate: np.ndarray, noisy: np.ndarray, observed: np.ndarra
 
 
 def _keep_totals(estimate: np.ndarray, problem: Problem, noise: NoiseModel) -> None:
-    """Give each band of each plane its measured total, in place. The noisiest values move most."""
+    """Give each band its measured total, in place. The noisiest values move most.
+
+    A stack's plane keeps its own total to within that total's noise, which would otherwise stay as flicker.
+    """
     known = np.broadcast_to(True, estimate.shape) if problem.observed is None else problem.observed
-    for clean, noisy, seen in zip(
-        *(np.split(a, prod(problem.planes)) for a in (estimate, problem.values, known)), strict=True
-    ):
-        weights = noise.level_at(clean) ** 2 if noise.depends_on_brightness else np.broadcast_to(1.0, clean.shape)
-        lost, weight = (np.sum(part, axis=0, where=seen, dtype=float).sum(axis=0) for part in (noisy - clean, weights))
-        clean += np.divide(lost, weight, out=np.zeros_like(lost), where=weight > 0).astype(np.float32) * weights
+    planes = list(zip(*(np.split(a, prod(problem.planes)) for a in (estimate, problem.values, known)), strict=True))
+
+    def variances(clean: np.ndarray) -> np.ndarray:
+        levels = noise.level_at(clean) if noise.depends_on_brightness else noise.band_sigma
+        return np.broadcast_to(levels.clip(LEAST_SIGMA, MOST_SIGMA) ** 2, clean.shape)
+
+    sums = [
+        [np.sum(part, axis=0, where=seen, dtype=float).sum(axis=0) for part in (noisy - clean, variances(clean))]
+        for clean, noisy, seen in planes
+    ]
+    lost, variance = np.swapaxes(sums, 0, 1)
+    variance = np.maximum(variance, LEAST_SIGMA**2)
+    shared = lost.clip(-TOTAL_SIGMAS * np.sqrt(variance), TOTAL_SIGMAS * np.sqrt(variance))
+    steps = (lost - shared) / variance + shared.sum(axis=0) / variance.sum(axis=0)
+    for (clean, _, _), step in zip(planes, steps, strict=True):
+        clean += step.astype(np.float32) * variances(clean)

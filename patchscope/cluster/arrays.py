@@ -33,7 +33,7 @@ def denoise(
     """Denoise a Dask array in overlapping pieces, with one noise model for all of them.
 
     Nothing is read or computed until the result is. It then runs wherever Dask runs: on threads, or on the
-    cluster of the current `Client`. Each running piece takes up to 700 MB.
+    cluster of the current `Client`. Each running piece takes about 750 MB.
 
     Parameters
     ----------

@@ -66,7 +66,7 @@ class Cluster(Workers):
         try:
             yield
         except library("distributed").KilledWorker as error:
-            raise InputError("Several workers died on the same work. Give each thread 1 GB of memory.") from error
+            raise InputError("Several workers died on the same work. Give each thread 1.5 GB of memory.") from error
         except ImportError as error:
             raise InputError(f"The cluster lacks {error.name}. Install this version of Patchscope on it.") from error
         except (CancelledError, OSError, RuntimeError) as error:
