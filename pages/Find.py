@@ -28,12 +28,11 @@ def open_example() -> None:
     images.switch_to(LATTICE, **dict.fromkeys(settings))
 
 
-with st.sidebar:
-    searches.controls()
-
 explorer, mode = Explorer.from_sidebar(), searches.mode()
 source, search, figures = explorer.source, searches.current(mode), None
 sheet = Sheet(source, mode, source.plane_name)
+with st.sidebar:
+    searches.controls()
 
 with st.container(horizontal=True, wrap=False):
     top, tools = st.container(), st.container(horizontal=True, width="content", key="tools")

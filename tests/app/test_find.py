@@ -98,6 +98,13 @@ def test_a_large_image_is_searched_by_a_job(app, monkeypatch):
     assert app.step().headline.startswith("1 defect:")
 
 
+def test_the_size_starts_at_one_repeat_of_a_coarse_lattice(app):
+    assert app.set(image="Simulated lattice").visit("Find").control("Size").value == 15
+    app.upload("coarse.npy", draw_atoms(Crystal(40, 0, 6).atoms(240), 6, 240)).visit("Find")
+    assert app.control("Size").value == pytest.approx(40, abs=1)
+    assert any(button.label.startswith("Use size") for button in app.set(match_size=15).button)
+
+
 def test_a_flat_patch_is_explained(app):
     app.upload("flat.npy", np.zeros((40, 40))).visit("Find")
     assert "flat" in app.warning[0].value

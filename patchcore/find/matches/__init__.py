@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from patchcore.box import Box
 from patchcore.display import shown
 from patchcore.errors import InputError, require_whole
 from patchcore.explorer import Exploration, explore_places
@@ -18,6 +19,7 @@ from patchcore.find.matches.correlation import Places
 from patchcore.find.matches.search import Search
 from patchcore.image import as_image
 from patchcore.lazy import lazy
+from patchcore.patches.pyramid import period_of
 from patchcore.patches.specimen import Specimen
 from patchcore.progress import Callback, silent
 
@@ -207,6 +209,16 @@ def find_matches(
     places, least = places[np.all(inside, axis=1)], 1 - chosen
     found = Matches(places, least, least, score, search.faint, size, specimen.pixels, known)
     return (found if isinstance(image, Specimen) else found.read_from(image, observed)).with_threshold(threshold)
+
+
+def size_of_motif(specimen: Specimen, at: Sequence[float], size: int) -> int | None:
+    """The size that holds one repeat of the image around a point, if `size` is much too small for that."""
+    around = specimen.crop(Box.fitted((int(at[0]), int(at[1])), 3 * SIZES[1], specimen.pixels.shape))[0]
+    field = Field(specimen.scale.to_unit(around), None, specimen.scale.from_unit)
+    period = period_of(field.values)
+    # Two fine grains also repeat together, at a long distance that is no motif's.
+    fits = period and 1.5 * size < period < min(SIZES[1], MOST_SAMPLES * field.natural_scale())
+    return int(period) | 1 if period and fits else None
 
 
 def _check_threshold(threshold: float | None) -> None:

@@ -8,9 +8,7 @@ import numpy as np
 import streamlit as st
 
 from patchcore import Matches, Regions, Specimen
-from patchcore.box import Box
-from patchcore.find.matches import SIZES
-from patchcore.patches.pyramid import period_of
+from patchcore.find.matches import size_of_motif
 from patchscope.exports.tables import table_csv
 from patchscope.files import Picture, encode_result
 from patchscope.finding import outputs
@@ -80,11 +78,9 @@ def show_matches(matches: Matches, figures: Figures) -> None:
 
 
 def _suggest_size(matches: Matches, specimen: Specimen) -> None:
-    x, y = np.rint(matches.centers[0]).astype(int).tolist()
-    period = period_of(specimen.scale.to_unit(specimen.crop(Box.fitted((x, y), 256, specimen.pixels.shape))[0]))
-    if period and 1.5 * matches.size < period < SIZES[1]:
-        st.caption(f"The image repeats every {period:.0f} pixels, so this patch holds only a part of the motif.")
-        st.button(f"Use size {int(period) | 1}", on_click=searches.resize, args=(int(period) | 1,))
+    if size := size_of_motif(specimen, matches.centers[0].tolist(), matches.size):
+        st.caption(f"The image repeats about every {size} pixels here, so this patch holds only a part of the motif.")
+        st.button(f"Use size {size}", on_click=searches.resize, args=(size,))
 
 
 def files(found: Found, mode: Mode, picture: Picture) -> downloads.Files:

@@ -7,13 +7,14 @@ import streamlit as st
 
 from patchcore import Matches, Specimen
 from patchcore.find.defects import FALSE_ALARMS
-from patchcore.find.matches import SIZES
+from patchcore.find.matches import SIZES, size_of_motif
 from patchcore.find.regions import MOST_REGIONS
 from patchscope import budget
 from patchscope.finding.answers import rate_text
 from patchscope.finding.search import HELP, Found, Mode, Search
 from patchscope.ui import link
 from patchscope.ui.components import inputs
+from patchscope.ui.explore.explorer import Explorer
 from patchscope.ui.session import jobs, visitor
 from patchscope.ui.sidebar import images
 
@@ -39,6 +40,13 @@ def _sizes() -> tuple[int, int]:
     return SIZES[0], max(SIZES[0], min(SIZES[1], *images.current().box.shape))
 
 
+def _usual_size() -> int:
+    explorer = Explorer.from_sidebar()
+    return visitor.current().remember(
+        "motif", explorer.image_key, lambda: size_of_motif(explorer.specimen, explorer.source.home, SIZE) or SIZE
+    )
+
+
 def current(mode: Mode) -> Search:
     scale, bands = link.choice("find_scale", SCALES, 0) or None, images.bands()
     if mode == "regions":
@@ -46,12 +54,12 @@ def current(mode: Mode) -> Search:
     if mode == "defects":
         return Search.of(mode, bands, false_alarms=link.choice("false_alarms", RATES, FALSE_ALARMS), scale=scale)
     poses = {"rotate": link.flag("turned", True), "mirror": link.flag("mirrored")}
-    return Search.of(mode, bands, at=images.point(), size=link.number("match_size", *_sizes(), SIZE), **poses)
+    return Search.of(mode, bands, at=images.point(), size=link.number("match_size", *_sizes(), _usual_size()), **poses)
 
 
 def resize(size: int) -> None:
     """A threshold belongs to the patch that it was set for."""
-    link.update(match_size=None if size == SIZE else size, threshold=None)
+    link.update(match_size=None if size == _usual_size() else size, threshold=None)
 
 
 def controls() -> None:
@@ -60,7 +68,7 @@ def controls() -> None:
 
     with st.container(key="inline-find"):
         if mode() == "matches":
-            inputs.slider("match_size", "Size", *_sizes(), SIZE, HELP["size"], on_change=resize)
+            inputs.slider("match_size", "Size", *_sizes(), _usual_size(), HELP["size"], on_change=resize)
         elif mode() == "regions":
             inputs.select("regions", "Regions", COUNTS, 0, HELP["n_regions"], format_func=automatic)
         if mode() != "matches":
