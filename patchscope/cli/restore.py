@@ -87,7 +87,7 @@ def _start_whole(path: Path, source: Source, own: Attachment | None, batch: Batc
             raise InputError("The report would replace the result. Choose another name.")
         console.require_free(chosen.report, chosen.force, [*paths.inputs, *paths.spared])
     reference = _fitted(batch.reference, chosen.reference, as_reference, picture)
-    scoring = Scoring.of(picture, reference, chosen.dtype, None if paths.to_folder else format)
+    scoring = Scoring(reference, chosen.dtype, None if paths.to_folder else format)
     trial = Trial.of(picture, recipe, source.peak, scoring)
     if recipe.task == "inpaint" and not trial.missing_share:
         remedy = "The mask needs black holes on white." if chosen.mask else "Give --mask, --hole or --remove."

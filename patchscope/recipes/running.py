@@ -10,7 +10,7 @@ from patchcore.progress import Callback, silent
 from patchscope.recipes import steps
 from patchscope.recipes.calls import run
 from patchscope.recipes.recipe import Attachment, Recipe
-from patchscope.recipes.trial import Trial
+from patchscope.recipes.trial import Scoring, Trial
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,21 +21,26 @@ class Outcome:
     means: tuple[float, float]
     """Of the observed values, before and after."""
     _scores: dict[object, dict[str, float]] = field(default_factory=dict)
-    _differs: dict[str, bool] = field(default_factory=dict)
+    _differs: dict[object, bool] = field(default_factory=dict)
 
     def differs_as_saved(self, trial: Trial) -> bool:
         """False if rounding undoes all that was changed."""
-        if trial.scoring.dtype not in self._differs:
+        if (key := _key(trial.scoring)) not in self._differs:
             slight, image = self.restoration.removed < 0.5, self.restoration.image
             same = slight and np.array_equal(trial.saved(image, self.recipe.fills).pixels, trial.pixels)
-            self._differs[trial.scoring.dtype] = not same
-        return self._differs[trial.scoring.dtype]
+            self._differs[key] = not same
+        return self._differs[key]
 
     def scores(self, trial: Trial) -> dict[str, float]:
-        key = trial.scoring.dtype, trial.scoring.reference and trial.scoring.reference.digest
+        key = _key(trial.scoring)
         if key not in self._scores:
             self._scores[key] = trial.score(self.restoration.image, self.recipe.fills)
         return self._scores[key]
+
+
+def _key(scoring: Scoring) -> object:
+    """Without the reference's pixels, which an outcome must not keep alive."""
+    return scoring.dtype, scoring.format, scoring.reference and scoring.reference.digest
 
 
 def run_recipe(trial: Trial, recipe: Recipe, progress: Callback = silent) -> Outcome:

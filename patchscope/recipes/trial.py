@@ -13,7 +13,7 @@ from patchcore.lazy import lazy
 from patchcore.restore.preparation.atoms import given_atoms
 from patchcore.restore.preparation.bands import Bands
 from patchcore.restore.quality import SSIM_WINDOW
-from patchscope.files import Picture, as_saved, result_formats
+from patchscope.files import Picture, as_saved, encode_result, read_upload, result_formats
 from patchscope.recipes import steps
 from patchscope.recipes.calls import run
 from patchscope.recipes.recipe import Attachment, Damage, Recipe
@@ -27,12 +27,8 @@ class Scoring:
     reference: Attachment | None = None
     """The user's own clean image, of the picture's shape. NaN where it has no value."""
     dtype: str = "auto"
-
-    @classmethod
-    def of(cls, picture: Picture, reference: Attachment | None, dtype: str, format: str | None) -> "Scoring":
-        """A format without floats rounds the result even where "auto" would not."""
-        rounds = dtype == "auto" and format is not None and format not in result_formats(picture, "float32")
-        return cls(reference, "same" if rounds else dtype)
+    format: str | None = None
+    """None is the best for the result."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,8 +101,17 @@ class Trial:
     def estimate_noise(self) -> patchcore.NoiseModel:
         return patchcore.estimate_noise(self.pixels, self.observed, axes=steps.axes_of(self.original))
 
+    def format_for(self, image: np.ndarray) -> str:
+        return self.scoring.format or result_formats(self.original, self.scoring.dtype, image)[0]
+
+    def dtype_for(self, image: np.ndarray) -> str:
+        """A format without floats rounds the result even where "auto" would not."""
+        rounds = self.scoring.dtype == "auto" and self.format_for(image) not in result_formats(self.original, "float32")
+        return "same" if rounds else self.scoring.dtype
+
     def saved(self, image: np.ndarray, filled: bool) -> Picture:
-        return as_saved(image, self.original, self.scoring.dtype, filled)
+        """In the type that is saved, without a JPEG's losses."""
+        return as_saved(image, self.original, self.dtype_for(image), filled)
 
     def score(self, image: np.ndarray, filled: bool) -> dict[str, float]:
         """Of the image as it is saved; "before" is the input's PSNR. Empty if there is no truth."""
@@ -114,6 +119,8 @@ class Trial:
             return {}
         saved = self.saved(image, filled)
         estimate = saved.pixels
+        if self.format_for(image) == "jpeg":
+            estimate = read_upload(encode_result(estimate, saved, "jpeg").files).pixels
         if saved.observed is not None:
             truth = np.where(saved.observed, truth, np.nan)
         seen = truth if self.observed is None else np.where(self.observed, truth, np.nan)

@@ -54,11 +54,12 @@ def test_a_result_that_rounds_to_its_input_is_no_success(capsys):
     assert "Nothing was removed: the changes are smaller" in capsys.readouterr().out
 
 
-def test_the_score_against_a_reference_is_the_saved_files(capsys):
+@pytest.mark.parametrize("out", ["out.png", "out.jpg"])
+def test_the_score_against_a_reference_is_the_saved_files(out, capsys):
     Image.fromarray(PHOTO).save("clean.png")
-    assert run("denoise a.png out.png --reference clean.png --report out.html") == 0
+    assert run(f"denoise a.png {out} --reference clean.png --report out.html") == 0
     printed = capsys.readouterr().out
-    assert f"to {patchcore.psnr(PHOTO, read_image('out.png').pixels, 255):.2f} dB against your reference" in printed
+    assert f"to {patchcore.psnr(PHOTO, read_image(out).pixels, 255):.2f} dB against your reference" in printed
     assert patchcore.estimate_noise(NOISY).description in printed
 
 

@@ -11,6 +11,7 @@ from patchscope.figures.figure import SKY, Chart, Figure, Plate, Table
 from patchscope.figures.raster import enlarged, heat, rgb
 from patchscope.figures.restoring import dictionary, spectra
 from patchscope.figures.views import Look, Overview, with_scale_bar
+from patchscope.files import RESULT_FORMATS
 from patchscope.recipes import Outcome, Recipe, Trial, describe
 from patchscope.recipes.wording import number
 
@@ -122,7 +123,9 @@ class Comparison:
         for key, (title, style) in SCORES.items():
             if key in self.scores(self.best):
                 columns[title] = [format(self.scores(name)[key], style) for name in self.outcomes]
-                caption = f"Scores are those of the saved file. PSNR and SSIM take {trial.peak:.6g} as white."
+        if self.truth_name:
+            format_name = RESULT_FORMATS[trial.format_for(self.outcomes[self.best].restoration.image)].title
+            caption = f"Scored as saved in {format_name}. PSNR and SSIM take {trial.peak:.6g} as white."
         if any(one.restoration.sigma for one in outcomes):
             source = "estimated" if self.recipe.sigma is None else "given"
             columns[f"σ ({source})"] = [number(one.restoration.sigma) for one in outcomes]

@@ -20,7 +20,8 @@ def charts(noise: NoiseModel, picture: Picture) -> list[Chart]:
     if noise.is_none:
         return []
     by_band = [_level_by_band(noise, picture)] if len(noise.band_sigma) > 1 else []
-    return [_level_curve(noise, picture), _spectrum(noise), *by_band]
+    curves = [_level_curve(noise, picture), _spectrum(noise)]
+    return by_band + curves if len(noise.band_sigma) > MOST_BARS else curves + by_band
 
 
 def table(noise: NoiseModel, picture: Picture) -> Table:

@@ -43,11 +43,6 @@ class Sheet:
         self.add(*figures)
         display.row(figures, columns)
 
-    def draw(self, section: Section, columns: int | None = None) -> None:
-        """A whole section, as a command's report has it too."""
-        self.headline(section.answer, section.heading)
-        self.row(section.figures, columns)
-
     def sections(self) -> list[Section]:
         return [
             Section(heading, answer, [one for entry in entries for one in (entry() if callable(entry) else [entry])])

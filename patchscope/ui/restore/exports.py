@@ -26,7 +26,7 @@ def scoring(picture: Picture, reference: Attachment | None) -> Scoring:
     """For the format and type that are chosen under Export."""
     dtype = link.choice("dtype", DTYPES, "auto")
     format = link.choice("format", result_formats(picture, dtype), "")
-    return Scoring.of(picture, reference, dtype, format or None)
+    return Scoring(reference, dtype, format or None)
 
 
 def result_files(source: Source, comparison: Comparison, shown: str | None) -> downloads.Files:
@@ -73,7 +73,7 @@ def explorer_links(source: Source, comparison: Comparison, name: str) -> None:
 
     def open_restored() -> None:
         picture = trial.saved(outcome.restoration.image, outcome.recipe.fills)
-        code = python.for_restored_picture(source, outcome.recipe, trial.scoring.dtype)
+        code = python.for_restored_picture(source, outcome.recipe, trial.dtype_for(outcome.restoration.image))
         plane = images.current().plane if picture.is_stack else {}
         images.add(Source(replace(picture, name=f"{source.stem} ({name})"), recipe_code=code), **plane)
         if picture.pixels.dtype != trial.original.pixels.dtype:

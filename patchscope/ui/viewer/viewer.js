@@ -176,7 +176,7 @@ class Viewer {
     if (before) this.drag(event.pointerId, before, now);
     const divider = pane.layers.length > 1 && Math.abs(now.x - this.divider) < HANDLE_PIXELS;
     pane.canvas.style.cursor = divider ? "ew-resize" : "";
-    this.hover(this.pixelAt(now));
+    this.hover(this.pointers.size > 1 ? null : this.pixelAt(now));
   }
 
   drag(id, before, now) {
