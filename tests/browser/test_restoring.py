@@ -80,8 +80,9 @@ def test_the_slides_experiment_leaves_a_running_job_alone(open_tab):
     both = tab.main.locator("h3").last.or_(cancel.last)
     question, button = both.evaluate_all("all => all.map(one => one.getBoundingClientRect().y)")
     assert 0 < button - question < 150
-    cancel.last.click()
-    expect(cancel).to_have_count(1)
+    # By key and keyboard: the previews move the buttons as they arrive.
+    tab.main.locator(".st-key-cancel-wrong-sigma button").press("Enter")
+    expect(tab.page.get_by_role("button", name="Run the slides' experiment", exact=True)).to_be_visible()
     tab.choose("128")
     expect(tab.page.get_by_role("button", name="Stop the running job, and denoise")).to_be_visible()
     tab.press("Cancel")

@@ -64,7 +64,7 @@ def watch(page: str, job: Job | None, keys: Iterable[Hashable], preview: Callabl
         stage = report.stage if ours else "Still working on earlier settings"
         with st.container(horizontal=True, vertical_alignment="center"):
             st.progress(min(report.fraction, 1.0), stage + f" ({step + 1} of {len(job.keys)})" * (len(job.keys) > 1))
-            st.button("Cancel", on_click=cancel, args=(page,))
+            st.button("Cancel", key=f"cancel {page}", on_click=cancel, args=(page,))
         if ours:
             preview(report)
 
