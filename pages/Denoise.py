@@ -27,7 +27,8 @@ with st.sidebar:
         added = inputs.slider("noise", "Noise to add, σ in 255ths", 1, 100, 25, "Gray levels, in an 8-bit image.")
         damage = Damage(noise=level * added, noise_kind=kind)
     else:
-        strength = settings.choose_strength()
+        with st.container(key="inline-strength"):
+            strength = settings.choose_strength()
     methods, source = settings.choose_methods(), region.choose_planes(source)
     crop = region.choose_crop(source)
     with settings.advanced():
