@@ -14,12 +14,12 @@ from patchscope.ui.sidebar import appearance, images, options, presentation
 from patchscope.ui.viewer import tiles
 
 EXPLORE = ["Select", "Neighbors", "PCA", "Mixture", "Normality"]
-RESTORE = ["Dictionary", "Denoise", "Inpaint", "Sensing"]
+PAGES = [*EXPLORE, "Find", "Dictionary", "Denoise", "Inpaint", "Sensing"]
 
 
 def main() -> None:
-    folder, names = Path(__file__).parent / "pages", [*EXPLORE, "Find", *RESTORE]
-    pages = [st.Page(folder / f"{name}.py", title=name, default=name == "Select") for name in names]
+    folder = Path(__file__).parent / "pages"
+    pages = [st.Page(folder / f"{name}.py", title=name, default=name == "Select") for name in PAGES]
     link.restore()  # before the navigation, so that a new page's address has the settings from the start
     page = st.navigation(pages, position="top")
     memory = state.memory()

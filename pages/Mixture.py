@@ -18,10 +18,11 @@ centers, beside = st.columns(2, gap="medium")
 with centers:
     page.show("centers")
 display.let_paint()
-with beside:
+with beside.container(key="first-screen"):
     page.show("selection")
     if e.verdict.selection is not None and (best := e.verdict.selection.best + 1) not in (1, asked):
         st.button(f"Show {best} Gaussians", on_click=link.update, kwargs={"n_components": best})
+with beside:
     page.show("spectra")
     if len(gaussians) - 1 < asked:
         st.caption(f"Of the {asked} Gaussians asked for, {len(gaussians) - 1} kept patches of their own.")

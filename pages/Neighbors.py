@@ -20,7 +20,7 @@ with patches:
     pick = partial(selection.pick, page, range(count), group.columns_for(count))
     picker.plate(mosaic, "mosaic", pick, hint="Click one to find it, or to make it the seed.")
 display.let_paint()
-with beside:
+with beside.container(key="first-screen"):
     if (picked := page.questions.choices.picked) is not None:
         selection.panel(page, [picked])
     page.show("overlap")
@@ -29,6 +29,7 @@ with beside:
         help = "The size at which the overlap is furthest above chance."
         use = partial(link.update, neighbors=suggested)
         st.button(f"Use {suggested} neighbours", disabled=suggested == count - 1, help=help, on_click=use)
+with beside:
     page.show("distances")
 
 if maps := page.figures("maps"):

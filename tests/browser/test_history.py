@@ -6,7 +6,7 @@ import random
 from playwright.sync_api import expect
 
 from benchmarks.browser import serving
-from dashboard import EXPLORE, RESTORE
+from dashboard import EXPLORE, PAGES
 from patchscope.samples import EXAMPLES, SAMPLES
 
 # A long walk: PATCHSCOPE_WALK=250 pytest tests/browser -k walk
@@ -84,8 +84,8 @@ def some_action(tab, rng):
     toggles = tab.sidebar.locator("[data-testid=stButtonGroup] button[data-variant], [data-testid=stRadio] label")
     pictures = tab.main.locator(".picker img, .viewer canvas")
     actions = [
-        lambda: tab.visit(rng.choice([*EXPLORE, *RESTORE])),
-        lambda: tab.visit(rng.choice([*EXPLORE, *RESTORE])),
+        lambda: tab.visit(rng.choice(PAGES)),
+        lambda: tab.visit(rng.choice(PAGES)),
         lambda: tab.select("Image", rng.choice(list(SAMPLES))),
         lambda: tab.type(rng.choice("xy"), rng.randrange(64)),
     ]
@@ -93,7 +93,7 @@ def some_action(tab, rng):
         actions += [lambda: toggles.nth(rng.randrange(toggles.count())).click()] * 2
     if pictures.count():
         actions += [lambda: tab.click(pictures.nth(rng.randrange(pictures.count())), rng.random(), rng.random())] * 2
-    if page in EXPLORE[:5]:
+    if page in EXPLORE:
         actions.append(lambda: tab.type("Neighbours", rng.choice([1, 9, 30, 120])))
     if page == "Select" and tab.headline.count():
         actions.append(lambda: tab.press(rng.choice(list(EXAMPLES))))

@@ -18,6 +18,7 @@ from patchscope.ui import link, state
 PLAIN_WORD = re.compile(r"\(?(?:[^\W_]|[×'’%-]|(?<=\d)[.,](?=\d))+\)?[.,:;]?")
 # Presenting on a screen 720 pixels high, a chart is at most this high.
 PRESENTED_HEIGHT = 360
+FONT_SIZE = 12
 PAINT_SECONDS = 0.15
 
 
@@ -106,14 +107,21 @@ def presented_scale() -> float | None:
 
 
 def _on_screen(spec: Spec) -> Spec:
-    if "facet" in spec:
-        return spec | {"config": {"axis": {"titlePadding": 4}}}
-    scale = presented_scale()
-    size = round(16 * scale) if scale else 12
+    if "facet" in spec:  # the style sheet scales its whole drawing
+        return spec | {"config": {"axis": {"titlePadding": 4, "labelFontSize": 12, "titleFontSize": 14}}}
+    size, config = FONT_SIZE, {}
+    if scale := presented_scale():
+        size, config = round(16 * scale), {"line": {"strokeWidth": 2.5 * scale}}
+        height = round(min(1.15 * spec["height"], PRESENTED_HEIGHT) * scale)
+        spec = _with_labels_spaced(spec, size / FONT_SIZE) | {"height": height}
     fonts = {"labelFontSize": size, "titleFontSize": size + 1, "labelLimit": 0}
-    config = {"axis": fonts | {"titlePadding": 8}, "legend": fonts | {"padding": 0, "offset": 6}}
-    return spec | {
-        "height": round(min(1.15 * spec["height"], PRESENTED_HEIGHT) * scale) if scale else spec["height"],
-        "config": config | {"text": {"fontSize": size + 1}},
-        "padding": {"bottom": 4, "right": 8, "top": 4},
-    }
+    config |= {"axis": fonts | {"titlePadding": 8}, "legend": fonts | {"padding": 0, "offset": 6}}
+    return spec | {"config": config | {"text": {"fontSize": size + 1}}, "padding": {"bottom": 4, "right": 8, "top": 4}}
+
+
+def _with_labels_spaced(spec: Spec, factor: float) -> Spec:
+    """Labels are placed in pixels, and would overlap in a larger font."""
+    if "layer" in spec:
+        return spec | {"layer": [_with_labels_spaced(layer, factor) for layer in spec["layer"]]}
+    mark = spec["mark"]
+    return spec | {"mark": mark | {"y": factor * mark["y"]}} if mark["type"] == "text" and "y" in mark else spec
