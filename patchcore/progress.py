@@ -49,6 +49,11 @@ def silent(report: Progress) -> None:
     """The default callback, which does nothing."""
 
 
-def portion(progress: Callback, start: float, end: float) -> Callback:
-    """The callback for a step that covers `start`..`end` of the whole."""
-    return lambda report: progress(replace(report, fraction=start + report.fraction * (end - start)))
+def portion(progress: Callback, start: float, end: float, *, previews: bool = True) -> Callback:
+    """The callback for a step that covers `start`..`end` of the whole. Without `previews` its pictures are dropped."""
+
+    def relay(report: Progress) -> object:
+        fraction = start + report.fraction * (end - start)
+        return progress(replace(report, fraction=fraction, preview=report.preview if previews else None))
+
+    return relay

@@ -18,6 +18,8 @@ QUIET_SHARE = 0.3
 TEXTURED = 1.5
 # A level is constant if this share of the bins lies within this factor, in variance, of their median.
 CONSTANT_SHARE, CONSTANT_FACTOR = 0.75, 1.22
+# Nor may the brightest bin have this many times the variance, or the noise be skewed by this much.
+BRIGHTEST_FACTOR, LEAST_SKEWNESS = 2.5, 0.12
 # A line is kept if the bins' logarithms lie this close to its own, in the median.
 LINE_TOLERANCE = 0.12
 # Otherwise the bins are smoothed over this share of their range.
@@ -36,6 +38,8 @@ class Readings(NamedTuple):
     """At the frequencies where noise is surest. For correlated noise it is right up to a factor."""
     coarser: np.ndarray
     """The same at lower frequencies, where texture shows first."""
+    third_moment: np.ndarray
+    """For shot noise it is the variance times the value of one count."""
 
     @classmethod
     def of_blocks(cls, blocks: np.ndarray, kept_variance: np.ndarray, white: bool) -> "Readings":
@@ -43,11 +47,14 @@ class Readings(NamedTuple):
         powers, radius = cosine_powers(blocks) / kept_variance[:, None, None], radii(PATCH)
         low, middle, high = (radius > 1) & (radius < 2.5), (radius >= 2.5) & (radius < 5), radius >= 5
         fine, coarse = (high, middle) if white else (middle, low)
+        detail = blocks - blocks.mean(axis=(1, 2), keepdims=True)
+        third = np.mean(detail * detail * detail, axis=(1, 2)) * (kept_variance > 0.99) * white
         readings = [
             [
                 blocks.mean(axis=(1, 2)),
                 powers[:, chosen | (radius <= 1)].sum(axis=1),
                 *(powers[:, ring & measured].mean(axis=1) for ring in (fine, coarse)),
+                third,
             ]
             for chosen, measured in (halves(PATCH), halves(PATCH)[::-1])
         ]
@@ -58,22 +65,28 @@ class Readings(NamedTuple):
         """From the variogram, extrapolated to distance 0, which needs no whole block."""
         usable = cells.pairs.min(axis=0) > 0
         near, far = cells.semivariances[:, usable] / cells.pairs[:, usable]
-        return cls(cells.brightness[usable], cells.roughness[usable], 2 * near - far, far)
+        return cls(cells.brightness[usable], cells.roughness[usable], 2 * near - far, far, 0 * far)
 
 
 def variance_curve(readings: Readings, white: bool, bends: bool) -> tuple[np.ndarray, np.ndarray] | None:
     """Knots of brightness and variance: constant, a rising line or, if it `bends`, smooth. None if blocks are few."""
-    brightness, variances, counts = _bins(readings, white)
+    brightness, variances, thirds, counts = _bins(readings, white)
     if not len(counts):
         return None
     low, high = np.quantile(readings.brightness, [0, 0.995])
     knots = np.linspace(low, max(high, low + np.sqrt(variances.max()) / PATCH), KNOTS)
     typical = np.median(variances)
     errors = np.log(CONSTANT_FACTOR) + 0.5 / np.sqrt(counts)
-    if len(counts) < 3 or np.mean(np.abs(np.log(variances / typical)) < errors) >= CONSTANT_SHARE:
-        return knots, np.full(KNOTS, typical)
     weights = np.sqrt(np.minimum(counts, 4 * LEAST_BLOCKS))
-    slope, intercept = _robust_line(brightness, variances, weights)
+    constant = np.mean(np.abs(np.log(variances / typical)) < errors) >= CONSTANT_SHARE
+    if constant and not (white and variances[-1] > BRIGHTEST_FACTOR * typical):
+        # An even ground has one brightness, but shot noise shows in its skewness too.
+        slope = np.median(thirds / variances)
+        if slope < np.sqrt(typical) * (LEAST_SKEWNESS + 2 / np.sqrt(counts.sum())):
+            return knots, np.full(KNOTS, typical)
+        intercept = typical - slope * np.median(brightness)
+    else:
+        slope, intercept = _robust_line(brightness, variances, weights)
     line = np.maximum(slope * brightness + intercept, variances.min() / 4)
     if slope > 0 and np.median(np.abs(np.log(variances / line)) - 0.5 / np.sqrt(counts)) < LINE_TOLERANCE:
         # Shot noise falls to nothing at no counts, which may lie below the darkest block.
@@ -90,9 +103,9 @@ def variance_curve(readings: Readings, white: bool, bends: bool) -> tuple[np.nda
 
 
 def _bins(readings: Readings, white: bool) -> np.ndarray:
-    """The brightness, variance and number of the quiet blocks in each bin, but for the bins that have only texture."""
+    """The brightness, moments and number of the quiet blocks in each bin, but for the bins that have only texture."""
     if len(readings.brightness) < LEAST_BLOCKS:
-        return np.empty((3, 0))
+        return np.empty((4, 0))
     table = np.array(readings)[:, np.argsort(readings.brightness, kind="stable")]
     # Halfway between bins of equal width and of equal count: most of a micrograph is background.
     by_width = np.interp(table[0], np.quantile(table[0], [0, 0.995]), [0, 1])
@@ -102,10 +115,10 @@ def _bins(readings: Readings, white: bool) -> np.ndarray:
         if members.shape[1] >= LEAST_BLOCKS:
             quiet = members[:, np.argsort(members[1], kind="stable")[: int(QUIET_SHARE * members.shape[1])]]
             bins.append([*quiet.mean(axis=1, dtype=float), quiet.shape[1]])
-    brightness, _, variances, coarser, counts = np.reshape([row for row in bins if row[2] > 0], (-1, 5)).T
+    brightness, _, variances, coarser, thirds, counts = np.reshape([row for row in bins if row[2] > 0], (-1, 6)).T
     slopes = coarser / variances
     clean = slopes < TEXTURED * (1 if white or not len(slopes) else np.quantile(slopes, 0.2)) + 1 / np.sqrt(counts)
-    return np.array([brightness, variances, counts])[:, clean]
+    return np.array([brightness, variances, thirds, counts])[:, clean]
 
 
 def _robust_line(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[float, float]:

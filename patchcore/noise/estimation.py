@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from patchcore.noise.impulses import LEAST_LEVELS
 from patchcore.image import PATCH
 from patchcore.noise.blocks import SPECTRUM_BLOCK, Sample, sample_of, whole_blocks
 from patchcore.noise.clipping import Clipping, quantum
@@ -11,25 +12,26 @@ from patchcore.noise.cubes import LEAST_BANDS, cube_noise
 from patchcore.noise.curves import KNOTS, Readings, variance_curve
 from patchcore.noise.model import NoiseModel
 from patchcore.noise.spectrum import LEAST_BLOCKS, FlatBlocks
-from patchcore.noise.variogram import cells_of
+from patchcore.noise.variogram import cells_of, variogram
 from patchcore.noise.white import estimate_sigma
 from patchcore.numerics.bands import opponent_basis
-from patchcore.stack.likeness import persistence
 
 CURVE_BLOCKS, SPECTRUM_BLOCKS = 4000, 2500
 # Below this, hardly any of the flat blocks' spectrum is noise, and the white model is as good.
 LEAST_CREDIBILITY = 0.2
-# Noise is new in each plane of a stack. If planes share the first of these, flat blocks may be noise; the second, not.
-PERSISTENCE = (0.25, 0.5)
+# Below this credibility the user is told, if what is left alone is more than this share of the range.
+SURE, NOTABLE = 0.7, 4 / 255
 # Bands whose levels lie within this factor have one level.
 EQUAL_BANDS = 1.15
 # Bands share their noise if its amplitude in brightness is this many times what independent bands would give.
 SHARED = 1.35
 # Rounding to whole levels alone gives 0.29 of a step.
 ROUNDING_STEPS = 0.35
+# Interpolation keeps the spectrum where this share is observed, and the variogram rises so much from 1 to 2 pixels.
+LEAST_OBSERVED, CORRELATED_RISE = 0.4, 1.4
 
 
-def fit_noise(values: np.ndarray, observed: np.ndarray | None, planes: tuple[int, int] = (1, 1)) -> NoiseModel:
+def fit_noise(values: np.ndarray, observed: np.ndarray | None) -> NoiseModel:
     """The noise of (H, W, C) values on the working range, which have no impulses."""
     sample, bands = sample_of(values, observed), values.shape[2]
     if bands >= LEAST_BANDS:
@@ -39,19 +41,29 @@ def fit_noise(values: np.ndarray, observed: np.ndarray | None, planes: tuple[int
     large = large[clipping.kept_variance(large).min(axis=1, initial=1) > 0.7]
     flat = FlatBlocks.of(large) if len(large) >= LEAST_BLOCKS else None
     doubtful = False
-    if flat is not None and not flat.has_plateau:
+    if flat is not None and (not flat.has_plateau or flat.has_smoothed_colour):
         relative = _curves(sample, small, clipping, white=False) or NoiseModel.white(np.ones(bands))
-        most = float(np.interp(persistence(values, planes), PERSISTENCE, (1, 0)))
-        model, credibility = _with_spectra(relative, large, sample, max(step, 1 / 255), most)
+        model, credibility = _with_spectra(relative, large, sample, max(step, 1 / 255), flat.skewness)
         if credibility >= LEAST_CREDIBILITY:
-            return replace(model, doubtful=bool(credibility < 0.7))
-        doubtful = most >= LEAST_CREDIBILITY and model.sigma > 4 / 255
+            return replace(model, doubtful=credibility < SURE)
+        doubtful = model.sigma > NOTABLE
     curves = _curves(sample, small, clipping, white=True)
     if curves is not None and curves.depends_on_brightness and (flat is None or flat.has_plateau):
         return curves
     model = _constant(values, observed, curves, flat)
-    rounding = len(np.unique(small)) > LEAST_BANDS and model.sigma < ROUNDING_STEPS * step
+    rounding = model.sigma < ROUNDING_STEPS * step < ROUNDING_STEPS / LEAST_LEVELS
     return replace(NoiseModel.white(np.zeros(bands)) if rounding else model, doubtful=doubtful)
+
+
+def hides_correlation(values: np.ndarray, observed: np.ndarray) -> bool:
+    """Whether scattered gaps leave too few whole blocks for a spectrum, though the variogram is not white noise's."""
+    sample = sample_of(values, observed)
+    if values.shape[2] >= LEAST_BANDS or np.mean([known.mean() for _, known in sample]) < LEAST_OBSERVED:
+        return False
+    if len(whole_blocks(sample, SPECTRUM_BLOCK, SPECTRUM_BLOCKS)) >= 4 * LEAST_BLOCKS:
+        return False
+    near, far = variogram(cells_of(sample))[0]
+    return bool(far > CORRELATED_RISE * near)
 
 
 def _curves(sample: Sample, blocks: np.ndarray, clipping: Clipping, white: bool) -> NoiseModel | None:
@@ -69,18 +81,20 @@ def _curves(sample: Sample, blocks: np.ndarray, clipping: Clipping, white: bool)
         curves.append(curve)
         sigmas.append(np.sqrt(np.interp(readings.brightness, *curve).mean()))
     brightness, variances = np.reshape(curves, (-1, 2, KNOTS)).transpose(1, 2, 0)
+    if white and np.mean(np.ptp(variances, axis=0) > 0) <= 0.5:  # one detector, so texture has bent the few
+        variances[:] = np.square(sigmas)
     return NoiseModel(np.array(sigmas), brightness, np.sqrt(variances))
 
 
 def _with_spectra(
-    curves: NoiseModel, blocks: np.ndarray, sample: Sample, unit: float, most: float
+    curves: NoiseModel, blocks: np.ndarray, sample: Sample, unit: float, skewness: float
 ) -> tuple[NoiseModel, float]:
     """Measure the spectrum once the level is the same everywhere. It also fixes the curves' common factor."""
     count, bands = blocks.shape[:2]
     stabilized = curves.stabilizer.forward(np.moveaxis(blocks, 1, 3).reshape(count, -1, bands))
     stabilized *= curves.band_sigma.astype(np.float32)
     flat = FlatBlocks.of(np.moveaxis(stabilized, 2, 1).reshape(blocks.shape))
-    credibility = min(flat.credibility(sample, unit), most)
+    credibility = replace(flat, skewness=skewness).credibility(sample, unit)  # stabilising hides skewness
     spectra = flat.spectra(credibility if credibility >= LEAST_CREDIBILITY else 1)
     sigma = np.sqrt(np.mean(spectra**2))
     factor = sigma / curves.sigma
@@ -106,4 +120,7 @@ def _constant(
         own = [estimate_sigma(values[..., [b]], None if observed is None else observed[..., [b]]) for b in range(bands)]
         if max(own) > (EQUAL_BANDS if curves else 2) * min(own):
             return NoiseModel.white(own)
-    return NoiseModel.white(np.full(bands, estimate_sigma(values, observed)))
+    sigma = estimate_sigma(values, observed)
+    if not sigma and curves is not None and (flat is None or flat.has_plateau):
+        return NoiseModel.white(curves.band_sigma)  # noisy objects on a constant ground look like a drawing
+    return NoiseModel.white(np.full(bands, sigma))

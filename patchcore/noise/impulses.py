@@ -36,11 +36,13 @@ def find_impulses(values: np.ndarray, observed: np.ndarray | None, sample: Sampl
         counts += [[np.sum(signs == sign), np.sum(signs[at_an_end] == sign)] for sign in (-1, 1)]
     least = max(LEAST_SHARE * sum(seen.sum() for _, seen in probes), LEAST_COUNT)
     salt_and_pepper = counts[:, 1].sum() >= AT_THE_ENDS * counts[:, 0].sum()
-    if salt_and_pepper and counts[:, 1].min() < least:
-        varied = len(np.unique(np.concatenate([part[seen] for part, seen in probes]))) > LEAST_LEVELS
-        if not varied or counts[:, 1].max() < 4 * least:
-            return None
-    elif counts[:, 0].min() < (least if salt_and_pepper else 6 * least):
+    fewer, more = np.sort(counts[:, int(salt_and_pepper)])
+    levels = len(np.unique(np.concatenate([part[seen] for part, seen in probes])))
+    if salt_and_pepper:
+        convincing = (fewer >= least and levels > 2) or (more >= 4 * least and levels > LEAST_LEVELS)
+    else:
+        convincing = fewer >= max(6 * least, more / 8) and levels > LEAST_LEVELS
+    if not convincing:
         return None
     density = counts[:, 0].max() / sum(seen.sum() for _, seen in probes)
 

@@ -81,11 +81,11 @@ class NoiseModel:
         impulses = f"impulses in {100 * self.impulses:.2g}% of the values"
         if not self.sigma:
             return f"The image has {impulses}." if self.impulses else f"No noise was found{doubt}."
-        levels, bands = self.levels[:, self.band_sigma.argmax()], self.band_sigma[self.band_sigma > 0]
+        levels, bands = np.sqrt(np.mean(self.levels**2, axis=1)), self.band_sigma[self.band_sigma > 0]
         kind = "spatially correlated" if self.is_correlated else "white"
         traits = [f"{kind} noise of σ = {_figure(self.sigma)}"]
-        if self.depends_on_brightness:
-            verb = "grows" if np.all(np.diff(levels) >= 0) else "changes"
+        if levels.max() > 1.1 * levels.min():
+            verb = "grows" if np.all(np.diff(levels) >= 0) and levels[-1] > levels[-2] else "changes"
             traits.append(f"{verb} with brightness (from {_figure(levels.min())} to {_figure(levels.max())})")
         if bands.max() > 1.25 * bands.min():
             traits.append(f"differs between bands (from {_figure(bands.min())} to {_figure(bands.max())})")

@@ -17,8 +17,8 @@ from patchcore.numerics.bands import opponent_basis
 FLAT_SHARE, LEAST_BLOCKS = 0.15, 60
 # Rings of frequency, as indices of a block's cosines.
 LOW, MIDDLE, UPPER, HIGH, HIGHEST = (2.5, 4.5), (4.5, 7), (7, 10), (10, 14), (16, 23)
-# White noise has the same amplitude at HIGH as at HIGHEST. Texture may add this factor.
-PLATEAU = 1.22
+# White noise has the same amplitude at HIGH as at HIGHEST. Chance may add the first factor, and texture the second.
+PLATEAU = (1.1, 1.3)
 # Each pair is a figure at which the flat blocks are taken for texture, and one at which they are taken for noise.
 TEXTURE_SIGNS = (0.25, 0.17)  # the excess over 1 of the unevenness, plus SLOPE_WEIGHT times that of LOW over MIDDLE
 UNEVENNESS = (1.05, 1.025)  # so even that any slope will do
@@ -26,6 +26,8 @@ LEVELLING = (1.65, 1.45)  # LOW over MIDDLE
 STEEPNESS = (2.5, 3.2)  # MIDDLE over HIGH: a camera smooths its noise, and a sharp picture falls more slowly
 CURVATURE = (1.45, 1.7)  # the steepness over the levelling
 COLOURFULNESS = (0.25, 0.42)  # colour over brightness, at LOW
+SKEWNESS = (0.55, 0.4)
+BUMP = (0.75, 0.9)  # LOW over MIDDLE: a lattice's spectrum rises to a peak
 SLOPE_WEIGHT = 0.3
 # A camera leaves up to this amplitude at MIDDLE, in 255ths of the range, in noise that is neither level nor colourful.
 CAMERA_AMPLITUDE = 6.5
@@ -42,6 +44,8 @@ class FlatBlocks:
     """(C, 16, 16): their mean power at each frequency, in brightness and in the differences between bands."""
     unevenness: float
     """The amplitude of the next flattest blocks over theirs: 1 for pure noise."""
+    skewness: float
+    """Of the flatter blocks' brightness. Particles and blades of grass are skewed; a sum of many photons is not."""
 
     @classmethod
     def of(cls, blocks: np.ndarray) -> "FlatBlocks":
@@ -57,7 +61,11 @@ class FlatBlocks:
                 np.copyto(flat, powers[order[:count]].mean(axis=0), where=measured)
                 np.copyto(following, powers[order[count : 2 * count]].mean(axis=0), where=measured)
         both = (LOW[0], UPPER[1])
-        return cls(flat.astype(float), _amplitude(following[0], both) / _amplitude(flat[0], both))
+        return cls(
+            flat.astype(float),
+            _amplitude(following[0], both) / _amplitude(flat[0], both),
+            _skewness(blocks[order[: 2 * count]]),
+        )
 
     def slope(self, lower: tuple[float, float], upper: tuple[float, float]) -> float:
         return _amplitude(self.powers[0], lower) / _amplitude(self.powers[0], upper)
@@ -65,7 +73,14 @@ class FlatBlocks:
     @property
     def has_plateau(self) -> bool:
         """Whether the highest frequencies hold white noise, and more than the rounding of a camera's file."""
-        return self.slope(HIGH, HIGHEST) < PLATEAU and self.slope(MIDDLE, HIGHEST) < 6
+        most = np.clip(self.slope(MIDDLE, HIGH) ** 0.35, *PLATEAU)
+        return bool(self.slope(HIGH, HIGHEST) < most and self.slope(MIDDLE, HIGHEST) < 6)
+
+    @property
+    def has_smoothed_colour(self) -> bool:
+        """Whether brightness is white and colour has lost its high frequencies, as in a JPEG."""
+        colour = self.powers[1:].sum(axis=0)
+        return self.slope(MIDDLE, HIGHEST) < PLATEAU[1] and _amplitude(colour, MIDDLE) > 2 * _amplitude(colour, HIGHEST)
 
     @property
     def plateau(self) -> np.ndarray:
@@ -83,7 +98,9 @@ class FlatBlocks:
         weak = CAMERA_AMPLITUDE * unit * np.sqrt(len(self.powers)) / _amplitude(self.powers[0], MIDDLE)
         colour = _amplitude(self.powers[1:].mean(axis=0), LOW) if len(self.powers) > 1 else 0
         colourful = _ramp(colour / _amplitude(self.powers[0], LOW), COLOURFULNESS)
-        return float(max(even, shaped * max(min(weak, 1) ** 3, _ramp(levelling, LEVELLING), colourful)))
+        weak, gaussian = min(weak, 1) ** 3, min(_ramp(abs(self.skewness), SKEWNESS), _ramp(levelling, BUMP))
+        credibility = max(even, shaped * max(weak, _ramp(levelling, LEVELLING), colourful))
+        return float(min(credibility, max(weak, colourful, gaussian)))
 
     def spectra(self, credibility: float) -> np.ndarray:
         """(C, 16, 16) amplitudes of the noise."""
@@ -103,6 +120,12 @@ class FlatBlocks:
 def _amplitude(powers: np.ndarray, ring: tuple[float, float]) -> float:
     radius = radii(SPECTRUM_BLOCK)
     return float(np.sqrt(powers[(radius >= ring[0]) & (radius < ring[1])].mean() + 1e-30))
+
+
+def _skewness(blocks: np.ndarray) -> float:
+    brightness = blocks.mean(axis=1)
+    detail = brightness - gaussian_filter(brightness, SPECTRUM_BLOCK / 8, axes=(1, 2))
+    return float(np.mean(np.mean(detail**3, axis=(1, 2)) / (np.mean(detail**2, axis=(1, 2)) ** 1.5 + 1e-30)))
 
 
 def _ramp(value: float, ends: tuple[float, float]) -> float:

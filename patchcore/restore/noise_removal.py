@@ -8,11 +8,13 @@ from dataclasses import dataclass, replace
 from math import prod
 
 import numpy as np
+from scipy.ndimage import maximum_filter
 
+from patchcore.restore.preparation.fill import smooth_fill
 from patchcore.image import Scale
 from patchcore.noise.blocks import sample_of
 from patchcore.noise.clipping import Clipping
-from patchcore.noise.estimation import fit_noise
+from patchcore.noise.estimation import fit_noise, hides_correlation
 from patchcore.noise.impulses import find_impulses
 from patchcore.noise.model import NoiseModel
 from patchcore.numerics.bands import opponent_basis
@@ -23,10 +25,8 @@ from patchcore.restore.operators import Mask
 from patchcore.restore.preparation.frame import LEAST_SIGMA, MOST_SIGMA, working_sigma
 from patchcore.restore.problem import Estimate, Problem, Solve
 
-# Flat blocks understate correlated noise: a camera smooths it most there, and overlapping patches share it.
-CORRELATED_GAIN, COLOUR_GAIN = 1.4, 1.3
-# No frequency counts as cleaner than this share of its channel's level, nor a channel than this share of the first.
-SPECTRUM_FLOOR, CHANNEL_FLOOR = 0.9, 0.05
+# No channel counts as cleaner than this share of the first.
+CHANNEL_FLOOR = 0.05
 # A value is kept as measured if the estimate misses it by this many σ, and this multiple of the 99.9th percentile.
 STANDOUT_SIGMAS, STANDOUT_FACTOR = 5.5, 1.6
 # The total of a stack's plane may differ from the measured one by this many of its standard errors.
@@ -38,7 +38,12 @@ PREVIEW_INTERVAL = 0.2
 def find_noise(problem: Problem) -> tuple[Problem, NoiseModel]:
     """The problem with its impulses marked as missing, and its noise."""
     problem, impulses = without_impulses(problem)
-    noise = fit_noise(problem.values, problem.observed, problem.planes)
+    noise = fit_noise(problem.values, problem.observed)
+    if problem.observed is not None and not noise.is_correlated and hides_correlation(problem.values, problem.observed):
+        # Correlated noise is smooth, so interpolation carries it into small gaps, and makes whole blocks.
+        near = maximum_filter(problem.observed, 3, axes=(0, 1))
+        filled = fit_noise(smooth_fill(problem.values, problem.observed), near)
+        noise = filled if filled.is_correlated else noise
     if noise.sigma <= LEAST_SIGMA:
         noise = replace(NoiseModel.white(0 * noise.band_sigma), doubtful=noise.doubtful)
     return problem, replace(noise, impulses=impulses)
@@ -85,9 +90,8 @@ class _Channels:
         offsets = np.nansum(known, axis=0) / np.sum(~np.isnan(known), axis=0).clip(1)
         mixing, spectra = np.eye(len(offsets)), None
         if noise.spectra is not None:
-            assumed = _assumed_spectra(noise.spectra) if noise.is_correlated else noise.spectra
-            levels = np.sqrt(np.mean(assumed**2, axis=(1, 2)))
-            spectra = assumed / levels[:, None, None] if noise.is_correlated else None
+            levels = np.sqrt(np.mean(noise.spectra**2, axis=(1, 2)))
+            spectra = (noise.spectra + 1e-9) / (levels[:, None, None] + 1e-9) if noise.is_correlated else None
             levels = np.maximum(levels, CHANNEL_FLOOR * levels[0])
             mixing = levels[:, None] * opponent_basis(len(levels)) * noise.sigma / noise.band_sigma
         span = max(Scale.of(np.nan_to_num(known - offsets)).span, 1)
@@ -105,12 +109,6 @@ class _Channels:
     def _times(image: np.ndarray, matrix: np.ndarray) -> np.ndarray:
         diagonal = np.count_nonzero(matrix) == len(matrix)
         return image * matrix.diagonal() if diagonal else product(image, matrix)
-
-
-def _assumed_spectra(spectra: np.ndarray) -> np.ndarray:
-    floors = SPECTRUM_FLOOR * np.sqrt(np.mean(spectra**2, axis=(1, 2), keepdims=True))
-    gains = np.where(np.arange(len(spectra)) > 0, COLOUR_GAIN, 1) * CORRELATED_GAIN
-    return np.maximum(spectra, floors + 1e-6) * gains[:, None, None]
 
 
 def _solve_stabilized(

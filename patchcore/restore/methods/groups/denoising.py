@@ -1,11 +1,20 @@
-"""Denoising: a few passes of the estimator."""
+"""Denoising: a few passes of the estimator, and the same again at half size where the noise has low frequencies."""
 
+from dataclasses import replace
 from functools import partial
+from math import prod
 
 import numpy as np
+from scipy.fft import dctn, idctn
+from scipy.ndimage import gaussian_filter
+from scipy.sparse.csgraph import connected_components
 
+from patchcore.image import PATCH
+from patchcore.noise.blocks import SPECTRUM_BLOCK, resampled, sample_of
+from patchcore.noise.cubes import LEAST_BANDS
+from patchcore.numerics.products import covariance
 from patchcore.progress import Callback, Progress, portion
-from patchcore.restore.methods.groups import schedules, stack_schedules
+from patchcore.restore.methods.groups import noise_schedules, schedules, stack_schedules
 from patchcore.restore.methods.groups.estimator import STAGE, estimate_image
 from patchcore.restore.methods.groups.matching import find_groups
 from patchcore.restore.preparation.spectral import SpectralModel, principal_components
@@ -13,18 +22,80 @@ from patchcore.restore.problem import Estimate, Problem
 
 # Patches are matched with a little noise put back, which keeps faint detail in the comparison.
 GUIDE_FEEDBACK = 0.2
+# Bands show the same things if their details correlate this much.
+RELATED = 0.4
 
 
 def denoise(problem: Problem, progress: Callback) -> Estimate:
-    """Denoise the principal components of the bands, with groups found in the first."""
+    """Bands that show different things, as the channels of a micrograph may, get groups of their own."""
+    families = _families(problem)
+    if len(families) == 1:
+        return Estimate(_at_two_scales(problem, progress), problem.sigma)
+    image = np.empty_like(problem.values)
+    for index, bands in enumerate(families):
+        spectra = None if problem.spectra is None else problem.spectra[bands]
+        family = replace(problem, values=np.ascontiguousarray(problem.values[..., bands]), spectra=spectra)
+        image[..., bands] = _at_two_scales(
+            family, portion(progress, index / len(families), (index + 1) / len(families), previews=False)
+        )
+    return Estimate(image, problem.sigma)
+
+
+def _families(problem: Problem) -> list[np.ndarray]:
+    bands = problem.values.shape[2]
+    if not 1 < bands < LEAST_BANDS or problem.spectra is not None:
+        return [np.arange(bands)]
+    tiles = [tile for tile, _ in sample_of(problem.values, None)[:16]]
+    details = [gaussian_filter(tile, 1.5, axes=(0, 1)) - gaussian_filter(tile, 4, axes=(0, 1)) for tile in tiles]
+    moments = covariance(np.concatenate([part.reshape(-1, bands) for part in details]))
+    noise = problem.sigma**2 * (1 / 1.5**2 + 1 / 4**2 - 4 / (1.5**2 + 4**2)) / (4 * np.pi)
+    # A band with little but noise loses nothing by another's groups.
+    strengths = np.sqrt(np.maximum(moments.diagonal() - 2 * noise, 0))
+    count, labels = connected_components(np.abs(moments) >= RELATED * np.outer(strengths, strengths))
+    return [np.flatnonzero(labels == label) for label in range(count)]
+
+
+def _at_two_scales(problem: Problem, progress: Callback) -> np.ndarray:
+    """A patch cannot see frequencies below its own. Those are taken from the image denoised at half size.
+
+    After Facciolo, Pierazzo and Morel (2017), Conservative Scale Recomposition for Multiscale Denoising.
+    """
+    plan, shape = noise_schedules.plan(problem), problem.values.shape
+    planes = prod(problem.planes)
+    height, width = shape[0] // planes // 2, shape[1] // 2
+    if not plan.has_coarse_scale(problem) or min(height, width) < 2 * PATCH:
+        return _at_one_scale(problem, progress)
+
+    def cosines(image: np.ndarray) -> np.ndarray:
+        return dctn(image.reshape(planes, -1, *image.shape[1:]), axes=(1, 2), norm="forward")[:, :height, :width]
+
+    fine = _at_one_scale(problem, portion(progress, 0, 0.8))
+    half = idctn(cosines(problem.values), axes=(1, 2), norm="forward").reshape(-1, width, shape[2])
+    spectra, doubled = problem.spectra, 2 * SPECTRUM_BLOCK
+    if spectra is not None:
+        spectra = np.moveaxis(resampled(spectra, doubled, doubled)[:SPECTRUM_BLOCK, :SPECTRUM_BLOCK], 2, 0)
+    coarse = replace(problem, values=half, sigma=problem.sigma / 2 * plan.coarse_gain, spectra=spectra, effort="fast")
+    change = cosines(_at_two_scales(coarse, portion(progress, 0.8, 1, previews=False))) - cosines(fine)
+    frequencies = np.hypot.outer(np.arange(height) / height, np.arange(width) / width)
+    change *= np.clip(1 - frequencies / plan.coarse_band, 0, 1)[..., None].astype(np.float32)
+    fine += idctn(change, s=(shape[0] // planes, shape[1]), axes=(1, 2), norm="forward").reshape(shape)
+    return fine
+
+
+def _at_one_scale(problem: Problem, progress: Callback) -> np.ndarray:
+    """Denoise the principal components of the bands, or the noise's own channels, with groups found in the first."""
     if problem.spectra is None:
-        model = principal_components(problem.values, problem.sigma)
+        model, spectra = principal_components(problem.values, problem.sigma), None
+        chains = schedules.denoising(problem)
     else:
-        model = SpectralModel.in_basis(problem.values, np.eye(len(problem.spectra)), problem.sigma)
-    chains = (stack_schedules if problem.is_stack else schedules).denoising(problem)
+        plan = noise_schedules.plan(problem)
+        spectra, chains = plan.assumed(problem.spectra), plan.chains(problem.effort)
+        levels = np.sqrt(np.mean(spectra**2, axis=(1, 2)))
+        model = SpectralModel.in_basis(problem.values, np.diag(levels / levels[0]), levels[0] * problem.sigma)
+        spectra = spectra / levels[:, None, None]
+    chains = stack_schedules.denoising(problem) if problem.is_stack else chains
     shares = (portion(progress, index / len(chains), (index + 1) / len(chains)) for index in range(len(chains)))
-    total = sum(map(partial(run_passes, model, problem.spectra), chains, shares))
-    return Estimate(model.cube(np.divide(total, len(chains))), problem.sigma)
+    return model.cube(np.divide(sum(map(partial(run_passes, model, spectra), chains, shares)), len(chains)))
 
 
 def run_passes(
