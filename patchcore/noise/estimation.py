@@ -94,10 +94,11 @@ def _with_spectra(
     stabilized = curves.stabilizer.forward(np.moveaxis(blocks, 1, 3).reshape(count, -1, bands))
     stabilized *= curves.band_sigma.astype(np.float32)
     flat = FlatBlocks.of(np.moveaxis(stabilized, 2, 1).reshape(blocks.shape))
-    credibility = replace(flat, skewness=skewness).credibility(sample, unit)  # stabilising hides skewness
+    even = flat.evenness(sample)
+    credibility = replace(flat, skewness=skewness).credibility(even, unit)  # stabilising hides skewness
     spectra = flat.spectra(credibility if credibility >= LEAST_CREDIBILITY else 1)
     sigma = np.sqrt(np.mean(spectra**2))
-    factor = sigma / curves.sigma
+    factor = flat.camera_bias(even, unit) * sigma / curves.sigma
     return NoiseModel(
         factor * curves.band_sigma, curves.brightness, factor * curves.levels, spectra / sigma
     ), credibility

@@ -31,6 +31,9 @@ BUMP = (0.75, 0.9)  # LOW over MIDDLE: a lattice's spectrum rises to a peak
 SLOPE_WEIGHT = 0.3
 # A camera leaves up to this amplitude at MIDDLE, in 255ths of the range, in noise that is neither level nor colourful.
 CAMERA_AMPLITUDE = 6.5
+# Noise below this amplitude has been smoothed, and blocks above this LOW over MIDDLE hold texture.
+SMOOTHED_BELOW, LEAK_ABOVE = 6.0, 1.35
+LEAST_BIAS, MOST_BIAS = 0.72, 1.5
 # A picture whose autocorrelation returns to this is periodic: a lattice is as even as noise.
 PERIODIC = 0.25
 # Frequencies below LOW hold mostly signal. They get at most this multiple of what the slope above them predicts.
@@ -87,12 +90,15 @@ class FlatBlocks:
         """(C,): each channel's amplitude at the highest frequencies."""
         return np.array([_amplitude(channel, HIGHEST) for channel in self.powers])
 
-    def credibility(self, sample: Sample, unit: float) -> float:
+    def evenness(self, sample: Sample) -> float:
+        """From 0 to 1: how much the blocks look like noise that nothing has processed."""
+        even = _ramp(self.unevenness - 1 + SLOPE_WEIGHT * (self.slope(LOW, MIDDLE) - 1), TEXTURE_SIGNS)
+        gaussian = _ramp(self.unevenness, UNEVENNESS)
+        return gaussian if gaussian > even and not _is_periodic(sample) else even
+
+    def credibility(self, even: float, unit: float) -> float:
         """The share of the amplitude above the plateau that is taken for noise. `unit` is a 255th of the range."""
         levelling, steepness = self.slope(LOW, MIDDLE), self.slope(MIDDLE, HIGH)
-        even = _ramp(self.unevenness - 1 + SLOPE_WEIGHT * (levelling - 1), TEXTURE_SIGNS)
-        if _ramp(self.unevenness, UNEVENNESS) > even and not _is_periodic(sample):
-            even = _ramp(self.unevenness, UNEVENNESS)
         # A camera's processing leaves uneven noise, which is known by its shape, if it is weak, level or colourful.
         shaped = max(_ramp(steepness, STEEPNESS), _ramp(steepness / levelling, CURVATURE))
         weak = CAMERA_AMPLITUDE * unit * np.sqrt(len(self.powers)) / _amplitude(self.powers[0], MIDDLE)
@@ -101,6 +107,15 @@ class FlatBlocks:
         weak, gaussian = min(weak, 1) ** 3, min(_ramp(abs(self.skewness), SKEWNESS), _ramp(levelling, BUMP))
         credibility = max(even, shaped * max(weak, _ramp(levelling, LEVELLING), colourful))
         return float(min(credibility, max(weak, colourful, gaussian)))
+
+    def camera_bias(self, even: float, unit: float) -> float:
+        """What uneven noise is, over what its flat blocks show.
+
+        A camera smooths weak noise most where the picture is flat. And blocks that do not level off hold texture.
+        """
+        weakness = SMOOTHED_BELOW * unit * np.sqrt(len(self.powers)) / _amplitude(self.powers[0], MIDDLE)
+        leak = np.clip(LEAK_ABOVE / self.slope(LOW, MIDDLE), LEAST_BIAS, 1)
+        return float((np.clip(weakness**0.5, 1, MOST_BIAS) * leak) ** (1 - even))
 
     def spectra(self, credibility: float) -> np.ndarray:
         """(C, 16, 16) amplitudes of the noise."""

@@ -14,7 +14,7 @@ from patchcore.restore.problem import Problem
 from patchcore.restore.result import Effort
 
 # Noise at the frequencies below a patch's, as a share of the range, from which a coarser scale pays.
-COARSE_NOISE = 0.2
+COARSE_NOISE = 0.05
 
 
 @dataclass(frozen=True)
