@@ -15,7 +15,7 @@ PILE_SHARE, PILE_COUNT = 0.001, 8
 # Clipping further away than this many σ moves a mean by less than σ / 2,000.
 REACH = 3.0
 # Noise of fewer steps between levels than this may be photon counts, whose zeros are not clipped.
-LEAST_STEPS = 2
+LEAST_STEPS = 3
 # Cells with a share of clipped values between these show the noise's shape, if there are so many.
 LEAST_CLIPPED, MOST_CLIPPED, LEAST_CELLS = 0.04, 0.65, 4
 # Their standard deviation is within this share of a clipped Gaussian's. Two σ agree within this factor.

@@ -15,7 +15,7 @@ KNOTS = 24
 BINS, LEAST_BLOCKS = 14, 24
 QUIET_SHARE = 0.3
 # A bin whose power rises towards low frequencies by this factor more than the noise's holds texture.
-TEXTURED = 1.5
+TEXTURED = 1.4
 # A level is constant if this share of the bins lies within this factor, in variance, of their median.
 CONSTANT_SHARE, CONSTANT_FACTOR = 0.75, 1.22
 # Nor may the brightest bin have this many times the variance, or the noise be skewed by this much.
@@ -45,8 +45,11 @@ class Readings(NamedTuple):
     def of_blocks(cls, blocks: np.ndarray, kept_variance: np.ndarray, white: bool) -> "Readings":
         """From (n, 8, 8) blocks, of whose variance clipping has kept a share."""
         powers, radius = cosine_powers(blocks) / kept_variance[:, None, None], radii(PATCH)
-        low, middle, high = (radius > 1) & (radius < 2.5), (radius >= 2.5) & (radius < 5), radius >= 5
-        fine, coarse = (high, middle) if white else (middle, low)
+        if white:  # off the axes, into which shading and edges leak
+            inner = np.indices(radius.shape).min(axis=0) > 0
+            fine, coarse = inner & (radius >= 6), inner & (radius >= 3.5) & (radius < 6)
+        else:
+            fine, coarse = (radius >= 2.5) & (radius < 5), (radius > 1) & (radius < 2.5)
         detail = blocks - blocks.mean(axis=(1, 2), keepdims=True)
         third = np.mean(detail * detail * detail, axis=(1, 2)) * (kept_variance > 0.99) * white
         readings = [

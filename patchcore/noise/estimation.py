@@ -4,23 +4,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from patchcore.noise.impulses import LEAST_LEVELS
 from patchcore.image import PATCH
 from patchcore.noise.blocks import SPECTRUM_BLOCK, Sample, sample_of, whole_blocks
 from patchcore.noise.clipping import Clipping, quantum
 from patchcore.noise.cubes import LEAST_BANDS, cube_noise
 from patchcore.noise.curves import KNOTS, Readings, variance_curve
+from patchcore.noise.impulses import LEAST_LEVELS
 from patchcore.noise.model import NoiseModel
 from patchcore.noise.spectrum import LEAST_BLOCKS, FlatBlocks
 from patchcore.noise.variogram import cells_of, variogram
 from patchcore.noise.white import estimate_sigma
 from patchcore.numerics.bands import opponent_basis
+from patchcore.stack.likeness import persistence
 
 CURVE_BLOCKS, SPECTRUM_BLOCKS = 4000, 2500
 # Below this, hardly any of the flat blocks' spectrum is noise, and the white model is as good.
 LEAST_CREDIBILITY = 0.2
 # Below this credibility the user is told, if what is left alone is more than this share of the range.
 SURE, NOTABLE = 0.7, 4 / 255
+# Noise is new in each plane of a stack. If planes share the first of these, flat blocks may be noise; the second, not.
+PERSISTENCE = (0.25, 0.5)
 # Bands whose levels lie within this factor have one level.
 EQUAL_BANDS = 1.15
 # Bands share their noise if its amplitude in brightness is this many times what independent bands would give.
@@ -31,7 +34,7 @@ ROUNDING_STEPS = 0.35
 LEAST_OBSERVED, CORRELATED_RISE = 0.4, 1.4
 
 
-def fit_noise(values: np.ndarray, observed: np.ndarray | None) -> NoiseModel:
+def fit_noise(values: np.ndarray, observed: np.ndarray | None, planes: tuple[int, int]) -> NoiseModel:
     """The noise of (H, W, C) values on the working range, which have no impulses."""
     sample, bands = sample_of(values, observed), values.shape[2]
     if bands >= LEAST_BANDS:
@@ -43,10 +46,14 @@ def fit_noise(values: np.ndarray, observed: np.ndarray | None) -> NoiseModel:
     doubtful = False
     if flat is not None and (not flat.has_plateau or flat.has_smoothed_colour):
         relative = _curves(sample, small, clipping, white=False) or NoiseModel.white(np.ones(bands))
-        model, credibility = _with_spectra(relative, large, sample, max(step, 1 / 255), flat.skewness)
+        # Stabilising hides skewness, so that is the one before.
+        levelled, unit = replace(_stabilized_flat(relative, large), skewness=flat.skewness), max(step, 1 / 255)
+        even, most = levelled.evenness(sample), float(np.interp(persistence(values, planes), PERSISTENCE, (1, 0)))
+        credibility = min(levelled.credibility(even, unit), most)
         if credibility >= LEAST_CREDIBILITY:
-            return replace(model, doubtful=credibility < SURE)
-        doubtful = model.sigma > NOTABLE
+            spectra = levelled.spectra(credibility) * levelled.camera_bias(even, unit)
+            return replace(_with_spectra(relative, spectra), doubtful=credibility < SURE)
+        doubtful = most >= LEAST_CREDIBILITY and _with_spectra(relative, levelled.spectra(1)).sigma > NOTABLE
     curves = _curves(sample, small, clipping, white=True)
     if curves is not None and curves.depends_on_brightness and (flat is None or flat.has_plateau):
         return curves
@@ -86,22 +93,19 @@ def _curves(sample: Sample, blocks: np.ndarray, clipping: Clipping, white: bool)
     return NoiseModel(np.array(sigmas), brightness, np.sqrt(variances))
 
 
-def _with_spectra(
-    curves: NoiseModel, blocks: np.ndarray, sample: Sample, unit: float, skewness: float
-) -> tuple[NoiseModel, float]:
-    """Measure the spectrum once the level is the same everywhere. It also fixes the curves' common factor."""
+def _stabilized_flat(curves: NoiseModel, blocks: np.ndarray) -> FlatBlocks:
+    """The flat blocks once each band's level is the same at every brightness."""
     count, bands = blocks.shape[:2]
     stabilized = curves.stabilizer.forward(np.moveaxis(blocks, 1, 3).reshape(count, -1, bands))
     stabilized *= curves.band_sigma.astype(np.float32)
-    flat = FlatBlocks.of(np.moveaxis(stabilized, 2, 1).reshape(blocks.shape))
-    even = flat.evenness(sample)
-    credibility = replace(flat, skewness=skewness).credibility(even, unit)  # stabilising hides skewness
-    spectra = flat.spectra(credibility if credibility >= LEAST_CREDIBILITY else 1)
-    sigma = np.sqrt(np.mean(spectra**2))
-    factor = flat.camera_bias(even, unit) * sigma / curves.sigma
-    return NoiseModel(
-        factor * curves.band_sigma, curves.brightness, factor * curves.levels, spectra / sigma
-    ), credibility
+    return FlatBlocks.of(np.moveaxis(stabilized, 2, 1).reshape(blocks.shape))
+
+
+def _with_spectra(curves: NoiseModel, amplitudes: np.ndarray) -> NoiseModel:
+    """The curves give the level's shape, and the amplitudes its size."""
+    sigma = np.sqrt(np.mean(amplitudes**2))
+    factor = sigma / curves.sigma
+    return NoiseModel(factor * curves.band_sigma, curves.brightness, factor * curves.levels, amplitudes / sigma)
 
 
 def _constant(
@@ -110,13 +114,10 @@ def _constant(
     """White noise whose level does not depend on brightness."""
     bands = values.shape[2]
     if bands > 1 and flat is not None and flat.has_plateau:
-        sigmas = np.ones(bands) if curves is None else curves.band_sigma
-        independent = np.sqrt(opponent_basis(bands) ** 2 @ sigmas**2)
-        excess = flat.plateau / independent
+        levels = NoiseModel.white(np.ones(bands) if curves is None else curves.band_sigma)
+        excess = flat.plateau / np.sqrt(opponent_basis(bands) ** 2 @ levels.band_sigma**2)
         if excess[0] > SHARED * excess[1:].max():
-            sigma = np.sqrt(np.mean(flat.plateau**2))
-            spectra = np.multiply.outer(flat.plateau / sigma, np.ones_like(flat.powers[0]))
-            return replace(NoiseModel.white(sigmas * sigma / np.sqrt(np.mean(sigmas**2))), spectra=spectra)
+            return _with_spectra(levels, np.multiply.outer(flat.plateau, np.ones_like(flat.powers[0])))
     if bands > 1 and (curves is None or curves.band_sigma.max() > EQUAL_BANDS * curves.band_sigma.min()):
         own = [estimate_sigma(values[..., [b]], None if observed is None else observed[..., [b]]) for b in range(bands)]
         if max(own) > (EQUAL_BANDS if curves else 2) * min(own):

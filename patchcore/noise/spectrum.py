@@ -37,7 +37,7 @@ LEAST_BIAS, MOST_BIAS = 0.72, 1.5
 # A picture whose autocorrelation returns to this is periodic: a lattice is as even as noise.
 PERIODIC = 0.25
 # Frequencies below LOW hold mostly signal. They get at most this multiple of what the slope above them predicts.
-EXTRAPOLATION = 1.3
+EXTRAPOLATION = 1.15
 COLOUR_CAP = 1.2
 
 

@@ -7,12 +7,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import maximum_filter
 
 from patchcore.image import COLOUR_BANDS
-from patchcore.noise.blocks import SAMPLE_VALUES, Sample, sample_of
+from patchcore.noise.blocks import Sample, sample_of
 from patchcore.noise.clipping import LEAST_STEPS, clipped_ends, clipped_variance, quantum
 from patchcore.noise.variogram import cells_of, nugget, variogram
 from patchcore.numerics.products import covariance
 from patchcore.patches.grid import extract
 
+# The patches hold about so many values: more would move σ by less than 1%.
+FITTED_VALUES = 2**21
 # A patch has about this many values: enough for some directions to hold nothing but noise.
 PATCH_VALUES = 49
 # Patches for each of their values, below which the smallest eigenvalues say little.
@@ -67,7 +69,7 @@ def _is_drawn(sample: Sample) -> bool:
 def _whole_patches(sample: Sample) -> np.ndarray:
     """An even choice of the patches that have nothing missing, without the constant ones."""
     size = int(np.ceil(np.sqrt(PATCH_VALUES / sample[0][0].shape[2])))
-    step = 1 + sum(part.size for part, _ in sample) * 8 // (3 * SAMPLE_VALUES) if size > 1 else 1
+    step = 1 + sum(part.size for part, _ in sample) * size**2 // FITTED_VALUES if size > 1 else 1
     found = []
     for values, known in sample:
         height, width = (length - size + 1 for length in values.shape[:2])

@@ -10,7 +10,6 @@ from math import prod
 import numpy as np
 from scipy.ndimage import maximum_filter
 
-from patchcore.restore.preparation.fill import smooth_fill
 from patchcore.image import Scale
 from patchcore.noise.blocks import sample_of
 from patchcore.noise.clipping import Clipping
@@ -22,6 +21,7 @@ from patchcore.numerics.products import product
 from patchcore.numerics.tiles import tiles
 from patchcore.progress import Callback, Progress, portion
 from patchcore.restore.operators import Mask
+from patchcore.restore.preparation.fill import smooth_fill
 from patchcore.restore.preparation.frame import LEAST_SIGMA, MOST_SIGMA, working_sigma
 from patchcore.restore.problem import Estimate, Problem, Solve
 
@@ -38,11 +38,11 @@ PREVIEW_INTERVAL = 0.2
 def find_noise(problem: Problem) -> tuple[Problem, NoiseModel]:
     """The problem with its impulses marked as missing, and its noise."""
     problem, impulses = without_impulses(problem)
-    noise = fit_noise(problem.values, problem.observed)
+    noise = fit_noise(problem.values, problem.observed, problem.planes)
     if problem.observed is not None and not noise.is_correlated and hides_correlation(problem.values, problem.observed):
         # Correlated noise is smooth, so interpolation carries it into small gaps, and makes whole blocks.
         near = maximum_filter(problem.observed, 3, axes=(0, 1))
-        filled = fit_noise(smooth_fill(problem.values, problem.observed), near)
+        filled = fit_noise(smooth_fill(problem.values, problem.observed), near, problem.planes)
         noise = filled if filled.is_correlated else noise
     if noise.sigma <= LEAST_SIGMA:
         noise = replace(NoiseModel.white(0 * noise.band_sigma), doubtful=noise.doubtful)

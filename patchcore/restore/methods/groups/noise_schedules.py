@@ -13,8 +13,8 @@ from patchcore.restore.methods.groups.settings import Grouping, Shrinkage
 from patchcore.restore.problem import Problem
 from patchcore.restore.result import Effort
 
-# Noise at the frequencies below a patch's, as a share of the range, from which a coarser scale pays.
-COARSE_NOISE = 0.05
+# A coarser scale pays from this much white noise, or this much correlated noise at low frequencies, of the range.
+COARSE_WHITE, COARSE_CORRELATED = 0.12, 0.05
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class CorrelatedPlan:
     """No frequency counts as cleaner than this share of its channel's level."""
     coarse_gain: float = 0.8
     """A factor on the noise at half size, where its spectrum is least sure."""
-    coarse_band: float = 0.6
+    coarse_band: float = 0.8
     """The share of the half-size image's frequencies that it contributes to."""
 
     def assumed(self, spectra: np.ndarray) -> np.ndarray:
@@ -41,8 +41,9 @@ class CorrelatedPlan:
         return [[_changed(step, growth, spacing) for step in self.passes] for growth, spacing in changes]
 
     def has_coarse_scale(self, problem: Problem) -> bool:
-        lowest = 1 if problem.spectra is None else problem.spectra[0][radii(SPECTRUM_BLOCK) < 2].mean()
-        return bool(problem.sigma * lowest > COARSE_NOISE)
+        if problem.spectra is None:
+            return problem.sigma > COARSE_WHITE
+        return bool(problem.sigma * problem.spectra[0][radii(SPECTRUM_BLOCK) < 2].mean() > COARSE_CORRELATED)
 
 
 def _changed(step: Pass, growth: int, spacing: int) -> Pass:
@@ -52,15 +53,13 @@ def _changed(step: Pass, growth: int, spacing: int) -> Pass:
 
 COLOUR = CorrelatedPlan(
     passes=(
-        Pass(Grouping(8, 24, 6, 15, 0.017), Shrinkage(1.1, steepenings=3, mean_noise=4.0, relative_ridge=0.001)),
+        Pass(Grouping(8, 20, 6, 15, 0.017), Shrinkage(1.3, steepenings=2, mean_noise=4.0, relative_ridge=0.002)),
         Pass(
-            Grouping(6, 64, 5, 15, 0.017),
-            Shrinkage(1.0, steepenings=0, mean_noise=4.0, relative_ridge=0.001),
-            piloted=True,
+            Grouping(6, 64, 5, 22, 0.01), Shrinkage(1.15, 0, mean_noise=3.0, relative_ridge=0.002), 0.85, piloted=True
         ),
     ),
-    gains=(1.4, 1.8),
-    floors=(0.9, 0.9),
+    gains=(1.35, 1.8),
+    floors=(1.1, 1.1),
 )
 GRAY = replace(COLOUR, gains=(1.3, 1.3))
 
