@@ -51,9 +51,9 @@ def fit_noise(values: np.ndarray, observed: np.ndarray | None, planes: tuple[int
         even, most = levelled.evenness(sample), float(np.interp(persistence(values, planes), PERSISTENCE, (1, 0)))
         credibility = min(levelled.credibility(even, unit), most)
         if credibility >= LEAST_CREDIBILITY:
-            spectra = levelled.spectra(credibility) * levelled.camera_bias(even, unit)
+            spectra = levelled.spectra(credibility, even) * levelled.camera_bias(even, unit)
             return replace(_with_spectra(relative, spectra), doubtful=credibility < SURE)
-        doubtful = most >= LEAST_CREDIBILITY and _with_spectra(relative, levelled.spectra(1)).sigma > NOTABLE
+        doubtful = most >= LEAST_CREDIBILITY and _with_spectra(relative, levelled.spectra(1, even)).sigma > NOTABLE
     curves = _curves(sample, small, clipping, white=True)
     if curves is not None and curves.depends_on_brightness and (flat is None or flat.has_plateau):
         return curves

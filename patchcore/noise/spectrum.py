@@ -37,7 +37,7 @@ LEAST_BIAS, MOST_BIAS = 0.72, 1.5
 # A picture whose autocorrelation returns to this is periodic: a lattice is as even as noise.
 PERIODIC = 0.25
 # Frequencies below LOW hold mostly signal. They get at most this multiple of what the slope above them predicts.
-EXTRAPOLATION = 1.15
+EXTRAPOLATION = (1.15, 1.5)  # in uneven blocks, and in even ones
 COLOUR_CAP = 1.2
 
 
@@ -117,12 +117,12 @@ class FlatBlocks:
         leak = np.clip(LEAK_ABOVE / self.slope(LOW, MIDDLE), LEAST_BIAS, 1)
         return float((np.clip(weakness**0.5, 1, MOST_BIAS) * leak) ** (1 - even))
 
-    def spectra(self, credibility: float) -> np.ndarray:
+    def spectra(self, credibility: float, even: float) -> np.ndarray:
         """(C, 16, 16) amplitudes of the noise."""
         amplitudes = np.sqrt(self.powers)
         # A blurred white noise's amplitude falls as much from 0 to MIDDLE as from there to UPPER.
         caps = [_amplitude(channel, MIDDLE) ** 2 / _amplitude(channel, UPPER) for channel in self.powers]
-        caps[0] = EXTRAPOLATION * max(caps[0], _amplitude(self.powers[0], MIDDLE))
+        caps[0] = np.interp(even, (0, 1), EXTRAPOLATION) * max(caps[0], _amplitude(self.powers[0], MIDDLE))
         caps[1:] = [COLOUR_CAP * caps[0]] * len(caps[1:])
         # Shading lies mostly in the first cosine along each axis.
         amplitudes[:, :2, :2] = np.minimum(amplitudes[:, :2, :2], 1.1 * amplitudes[:, 1:2, 1:2])

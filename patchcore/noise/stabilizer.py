@@ -9,8 +9,9 @@ import numpy as np
 
 # Anscombe adds 3/8 of a count, which keeps the transform from being infinitely steep at no counts.
 ANSCOMBE = 3 / 8
-# With n counts, the transform leaves a variance of about 1 − exp(−SATURATION · n).
-SATURATION = 1.3
+# With n counts, the transform leaves a variance of about 1 − exp(−1.3 n). Lone counts look like detail, so a
+# little more is assumed.
+SATURATION = 2.0
 # The inverse is calibrated in bins this wide, in σ, on about so many values.
 BIN, CALIBRATION_VALUES = 0.25, 2**19
 # Values handled at a time, so that temporaries stay in the cache.

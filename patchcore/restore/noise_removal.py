@@ -27,6 +27,8 @@ from patchcore.restore.problem import Estimate, Problem, Solve
 
 # No channel counts as cleaner than this share of the first.
 CHANNEL_FLOOR = 0.05
+# A camera leaves at least this share at edges, however well it has smoothed the colour of flat places.
+CAMERA_FLOOR = 0.4
 # A value is kept as measured if the estimate misses it by this many σ, and this multiple of the 99.9th percentile.
 STANDOUT_SIGMAS, STANDOUT_FACTOR = 5.5, 1.6
 # The total of a stack's plane may differ from the measured one by this many of its standard errors.
@@ -92,7 +94,7 @@ class _Channels:
         if noise.spectra is not None:
             levels = np.sqrt(np.mean(noise.spectra**2, axis=(1, 2)))
             spectra = (noise.spectra + 1e-9) / (levels[:, None, None] + 1e-9) if noise.is_correlated else None
-            levels = np.maximum(levels, CHANNEL_FLOOR * levels[0])
+            levels = np.maximum(levels, (CAMERA_FLOOR if noise.is_correlated else CHANNEL_FLOOR) * levels[0])
             mixing = levels[:, None] * opponent_basis(len(levels)) * noise.sigma / noise.band_sigma
         span = max(Scale.of(np.nan_to_num(known - offsets)).span, 1)
         return cls(offsets.astype(np.float32), (span * mixing).astype(np.float32), 1 / span, spectra)

@@ -1,6 +1,7 @@
 """How correlated and very heavy noise is removed.
 
-The figures come from a coordinate search on real photographs and micrographs: see benchmarks/tune_schedules.py.
+The figures were chosen on crops of the real photographs and micrographs. benchmarks/tune_schedules.py searches
+around them.
 """
 
 from dataclasses import dataclass, replace
@@ -13,8 +14,12 @@ from patchcore.restore.methods.groups.settings import Grouping, Shrinkage
 from patchcore.restore.problem import Problem
 from patchcore.restore.result import Effort
 
-# A coarser scale pays from this much white noise, or this much correlated noise at low frequencies, of the range.
-COARSE_WHITE, COARSE_CORRELATED = 0.12, 0.05
+# A coarser scale pays under correlated noise whose low frequencies reach this share of the range.
+COARSE_NOISE = 0.05
+# Under white noise it does once the picture's own variance is below this share of the noise's.
+COARSE_SIGNAL = 0.5
+# As a share of the range.
+HEAVY_NOISE = 0.04
 
 
 @dataclass(frozen=True)
@@ -42,8 +47,8 @@ class CorrelatedPlan:
 
     def has_coarse_scale(self, problem: Problem) -> bool:
         if problem.spectra is None:
-            return problem.sigma > COARSE_WHITE
-        return bool(problem.sigma * problem.spectra[0][radii(SPECTRUM_BLOCK) < 2].mean() > COARSE_CORRELATED)
+            return bool(problem.values[::3, ::3].var(axis=(0, 1)).mean() < (1 + COARSE_SIGNAL) * problem.sigma**2)
+        return bool(problem.sigma * problem.spectra[0][radii(SPECTRUM_BLOCK) < 2].mean() > COARSE_NOISE)
 
 
 def _changed(step: Pass, growth: int, spacing: int) -> Pass:
@@ -51,18 +56,26 @@ def _changed(step: Pass, growth: int, spacing: int) -> Pass:
     return replace(step, grouping=replace(grouping, size=grouping.size + growth, stride=grouping.stride + spacing))
 
 
-COLOUR = CorrelatedPlan(
+_THRESHOLD = Shrinkage(1.3, relative_ridge=0.002, mean_noise=4.0)
+_WIENER = Shrinkage(1.15, steepenings=0, relative_ridge=0.002, mean_noise=3.5)
+LIGHT = CorrelatedPlan(
     passes=(
-        Pass(Grouping(8, 20, 6, 15, 0.017), Shrinkage(1.3, steepenings=2, mean_noise=4.0, relative_ridge=0.002)),
-        Pass(
-            Grouping(6, 64, 5, 22, 0.01), Shrinkage(1.15, 0, mean_noise=3.0, relative_ridge=0.002), 0.85, piloted=True
-        ),
+        Pass(Grouping(size=8, members=20, stride=6, reach=15, nearness=0.017), _THRESHOLD),
+        Pass(Grouping(size=6, members=64, stride=5, reach=22, nearness=0.01), _WIENER, feedback=0.85, piloted=True),
     ),
     gains=(1.35, 1.8),
-    floors=(1.1, 1.1),
+    floors=(1.1, 1.3),
 )
-GRAY = replace(COLOUR, gains=(1.3, 1.3))
+HEAVY = CorrelatedPlan(
+    passes=(
+        Pass(Grouping(size=10, members=32, stride=7, reach=15, nearness=0.017), _THRESHOLD),
+        Pass(Grouping(size=7, members=64, stride=6, reach=22, nearness=0.017), _WIENER, feedback=0.85, piloted=True),
+    ),
+    gains=(1.45, 1.9),
+    floors=(1.1, 1.1),
+    coarse_gain=1.0,
+)
 
 
 def plan(problem: Problem) -> CorrelatedPlan:
-    return GRAY if problem.values.shape[2] == 1 else COLOUR
+    return HEAVY if problem.sigma > HEAVY_NOISE else LIGHT
