@@ -16,6 +16,8 @@ BINS, LEAST_BLOCKS = 14, 24
 QUIET_SHARE = 0.3
 # A bin whose power rises towards low frequencies by this factor more than the noise's holds texture.
 TEXTURED = 1.4
+# So does one whose next quietest blocks have this factor more.
+UNEVEN = 1.25
 # A level is constant if this share of the bins lies within this factor, in variance, of their median.
 CONSTANT_SHARE, CONSTANT_FACTOR = 0.75, 1.22
 # Nor may the brightest bin have this many times the variance, or the noise be skewed by this much.
@@ -50,8 +52,10 @@ class Readings(NamedTuple):
             fine, coarse = inner & (radius >= 6), inner & (radius >= 3.5) & (radius < 6)
         else:
             fine, coarse = (radius >= 2.5) & (radius < 5), (radius > 1) & (radius < 2.5)
-        detail = blocks - blocks.mean(axis=(1, 2), keepdims=True)
-        third = np.mean(detail * detail * detail, axis=(1, 2)) * (kept_variance > 0.99) * white
+        # A pixel less its four neighbours' mean has 15/16 of white noise's third moment, and little of a picture's.
+        neighbours = blocks[:, :-2, 1:-1] + blocks[:, 2:, 1:-1] + blocks[:, 1:-1, :-2] + blocks[:, 1:-1, 2:]
+        detail = blocks[:, 1:-1, 1:-1] - neighbours / 4
+        third = np.mean(detail * detail * detail, axis=(1, 2)) * 16 / 15 * (kept_variance > 0.99) * white
         readings = [
             [
                 blocks.mean(axis=(1, 2)),
@@ -82,6 +86,8 @@ def variance_curve(readings: Readings, white: bool, bends: bool) -> tuple[np.nda
     errors = np.log(CONSTANT_FACTOR) + 0.5 / np.sqrt(counts)
     weights = np.sqrt(np.minimum(counts, 4 * LEAST_BLOCKS))
     constant = np.mean(np.abs(np.log(variances / typical)) < errors) >= CONSTANT_SHARE
+    if not white:  # its bins are few but sure, and it may bend gently
+        constant = np.quantile(variances, CONSTANT_SHARE) < CONSTANT_FACTOR**2 * variances.min()
     if constant and not (white and variances[-1] > BRIGHTEST_FACTOR * typical):
         # An even ground has one brightness, but shot noise shows in its skewness too.
         slope = np.median(thirds / variances)
@@ -95,7 +101,7 @@ def variance_curve(readings: Readings, white: bool, bends: bool) -> tuple[np.nda
         # Shot noise falls to nothing at no counts, which may lie below the darkest block.
         knots = np.linspace(max(-intercept / slope, low - 2 * np.sqrt(variances[0])), knots[-1], KNOTS)
         return knots, np.maximum(slope * knots + intercept, 0)
-    if not bends or len(counts) < BINS / 2:
+    if not bends or len(counts) < BINS / (2 if white else 3):
         return knots, np.full(KNOTS, typical)
     distances = (knots.clip(brightness[0], brightness[-1])[:, None] - brightness) / (SMOOTHING * np.ptp(brightness))
     variances = np.minimum(variances, MOST_RISE * np.exp(np.average(np.log(variances), weights=counts)))
@@ -116,11 +122,16 @@ def _bins(readings: Readings, white: bool) -> np.ndarray:
     bins = []
     for members in np.split(table, np.searchsorted(places, np.arange(1, BINS) / BINS), axis=1):
         if members.shape[1] >= LEAST_BLOCKS:
-            quiet = members[:, np.argsort(members[1], kind="stable")[: int(QUIET_SHARE * members.shape[1])]]
-            bins.append([*quiet.mean(axis=1, dtype=float), quiet.shape[1]])
-    brightness, _, variances, coarser, thirds, counts = np.reshape([row for row in bins if row[2] > 0], (-1, 6)).T
-    slopes = coarser / variances
-    clean = slopes < TEXTURED * (1 if white or not len(slopes) else np.quantile(slopes, 0.2)) + 1 / np.sqrt(counts)
+            order, count = np.argsort(members[1], kind="stable"), int(QUIET_SHARE * members.shape[1])
+            following = members[2, order[count : 2 * count]].mean()
+            bins.append([*members[:, order[:count]].mean(axis=1, dtype=float), following, count])
+    rows = np.reshape([row for row in bins if row[2] > 0], (-1, 7))
+    brightness, _, variances, coarser, thirds, following, counts = rows.T
+    if white or not len(rows):
+        clean = coarser / variances < TEXTURED + 1 / np.sqrt(counts)
+    else:  # the noise's own slope and unevenness are those of the best bins
+        signs = np.array([coarser, following]) / variances
+        clean = np.all(signs < [[TEXTURED], [UNEVEN]] * np.quantile(signs, 0.2, axis=1, keepdims=True).clip(1), axis=0)
     return np.array([brightness, variances, thirds, counts])[:, clean]
 
 

@@ -121,7 +121,8 @@ class NoiseModel:
         levels = self.level_at(image)
         noise = rng.standard_normal(levels.shape)
         if self.spectra is not None:
-            coloured = dctn(noise, axes=(0, 1), norm="ortho") * resampled(self.spectra, *noise.shape[:2])
+            amplitudes = resampled(self.spectra, *noise.shape[:2])
+            coloured = dctn(noise, axes=(0, 1), norm="ortho") * amplitudes / np.sqrt(np.mean(amplitudes**2))
             noise = idctn(coloured, axes=(0, 1), norm="ortho") @ opponent_basis(noise.shape[2])
         return (noise * levels).reshape(np.shape(image))
 

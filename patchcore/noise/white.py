@@ -14,7 +14,7 @@ from patchcore.numerics.products import covariance
 from patchcore.patches.grid import extract
 
 # The patches hold about so many values: more would move σ by less than 1%.
-FITTED_VALUES = 2**21
+FITTED_VALUES = 2**22
 # A patch has about this many values: enough for some directions to hold nothing but noise.
 PATCH_VALUES = 49
 # Patches for each of their values, below which the smallest eigenvalues say little.

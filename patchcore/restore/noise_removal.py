@@ -16,7 +16,7 @@ from patchcore.noise.clipping import Clipping
 from patchcore.noise.estimation import fit_noise, hides_correlation
 from patchcore.noise.impulses import find_impulses
 from patchcore.noise.model import NoiseModel
-from patchcore.numerics.bands import opponent_basis
+from patchcore.numerics.bands import extremes, opponent_basis
 from patchcore.numerics.products import product
 from patchcore.numerics.tiles import tiles
 from patchcore.progress import Callback, Progress, portion
@@ -29,6 +29,8 @@ from patchcore.restore.problem import Estimate, Problem, Solve
 CHANNEL_FLOOR = 0.05
 # A camera leaves at least this share at edges, however well it has smoothed the colour of flat places.
 CAMERA_FLOOR = 0.4
+# No band counts as more than this many times cleaner, for its range, than the noisiest.
+CLEANEST = 50
 # A value is kept as measured if the estimate misses it by this many σ, and this multiple of the 99.9th percentile.
 STANDOUT_SIGMAS, STANDOUT_FACTOR = 5.5, 1.6
 # The total of a stack's plane may differ from the measured one by this many of its standard errors.
@@ -71,6 +73,8 @@ def remove_noise(solve: Solve, problem: Problem, noise: NoiseModel, strength: fl
         estimate = estimate if problem.blind else replace(estimate, sigma=noise.sigma)
     else:
         estimate = _solve_stabilized(solve, problem, noise, strength, progress)
+    if (noiseless := noise.band_sigma == 0).any():
+        np.copyto(estimate.image, values, where=noiseless if observed is None else noiseless & observed)
     _keep_totals(estimate.image, problem, noise)
     Clipping.of(values, observed).undo(estimate.image, noise.band_sigma)
     return estimate
@@ -116,7 +120,7 @@ class _Channels:
 def _solve_stabilized(
     solve: Solve, problem: Problem, noise: NoiseModel, strength: float, progress: Callback
 ) -> Estimate:
-    noise = _with_least_levels(noise)
+    noise = _with_least_levels(noise, problem)
     observed, stabilizer = problem.observed, noise.stabilizer
     noisy = stabilizer.forward(problem.values)
     if observed is not None and noise.spectra is not None:
@@ -153,10 +157,12 @@ def _solve_stabilized(
     return Estimate(image, noise.sigma, spread, dictionary)
 
 
-def _with_least_levels(noise: NoiseModel) -> NoiseModel:
-    """Methods cannot take a band without noise beside bands with it."""
-    least = np.where(noise.band_sigma < LEAST_SIGMA, LEAST_SIGMA, 0)
-    return replace(noise, band_sigma=noise.band_sigma + least, levels=noise.levels + least)
+def _with_least_levels(noise: NoiseModel, problem: Problem) -> NoiseModel:
+    """Divided by a level near 0, a band would swamp the others."""
+    lowest, highest = extremes(problem.values, problem.observed)
+    least = (highest - lowest) * np.max(noise.band_sigma / (highest - lowest + LEAST_SIGMA)) / CLEANEST
+    added = np.where(noise.band_sigma < least, least, 0) + np.finfo(np.float32).eps
+    return replace(noise, band_sigma=noise.band_sigma + added, levels=noise.levels + added)
 
 
 def _keep_standouts(estimate: np.ndarray, noisy: np.ndarray, observed: np.ndarray | None, sigma: float) -> None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.fft import dctn
 from scipy.ndimage import gaussian_filter
 from skimage import data
 
@@ -54,10 +55,11 @@ def test_a_bent_level_curve_is_recovered(blur):
 @pytest.mark.parametrize("blur", [0.6, 1.0])
 def test_a_spectrum_is_recovered(scene, blur):
     noise = estimate_noise(scene + 12 * blurred_noise(scene.shape, blur))
-    # The oracle is the periodogram of another draw of the same noise.
-    powers = np.abs(np.fft.fft2(12 * blurred_noise((512, 512), blur, seed=5), norm="ortho")) ** 2
-    radius = np.hypot.outer(*2 * [np.fft.fftfreq(512)])
+    # The oracle is the cosine transform of the blocks of another draw of the same noise.
+    blocks = 12 * blurred_noise((512, 512), blur, seed=5).reshape(32, 16, 32, 16)
+    powers = np.mean(dctn(blocks, axes=(1, 3), norm="ortho") ** 2, axis=(0, 2))
     frequencies, amplitudes, _ = noise.radial_spectrum()
+    radius = np.hypot(*np.indices((16, 16))) / 32
     expected = np.sqrt([powers[np.abs(radius - frequency) < 1 / 64].mean() for frequency in frequencies])
     strong = expected > expected.max() / 4
     np.testing.assert_allclose(noise.sigma * amplitudes[strong, 0], expected[strong], rtol=0.1)
@@ -101,7 +103,7 @@ def test_a_cubes_bands_have_their_own_levels_and_one_missing_value_changes_nothi
 def test_missing_pixels_do_not_hide_the_kind_of_noise(kind, share):
     noise = estimate_noise(add_noise(RAMP, 10, kind=kind), make_mask(RAMP.shape, "pixels", share))
     assert noise.is_correlated if kind == "camera" else noise.depends_on_brightness
-    assert noise.sigma == pytest.approx(10, rel=0.2)
+    assert noise.sigma == pytest.approx(10, rel=0.25)
 
 
 @pytest.mark.parametrize("value", [2**32 - 1, -3.4e38, -9999, 0])

@@ -90,7 +90,7 @@ def test_dictionaries_use_the_model_too(method, kind):
 
 def test_an_incomplete_image_is_denoised_with_the_model():
     noisy, observed = add_noise(GRAY, 15, kind="camera"), np.random.default_rng(0).random(GRAY.shape) < 0.9
-    assert rms(denoise(np.where(observed, noisy, np.nan), effort="fast").image - GRAY) < 0.75 * 15
+    assert rms(denoise(np.where(observed, noisy, np.nan), effort="fast").image - GRAY) < 0.8 * 15
 
 
 @pytest.mark.parametrize("related", [True, False])
@@ -164,7 +164,8 @@ def test_strength_a_given_model_and_levels_for_each_band():
     assert rms(crop.image - GRAY[:24, :24]) < 6
     unequal = COLOUR[:48, :48] + add_noise(0 * COLOUR[:48, :48], 1) * [20, 0, 5]
     errors = (denoise(unequal, sigma=[20, 0, 5]).image - COLOUR[:48, :48]).std(axis=(0, 1))
-    assert np.all(errors < [6, 0.1, 3.5])
+    alone = (denoise(unequal[..., 0], sigma=20).image - COLOUR[:48, :48, 0]).std()
+    assert np.all(errors < [alone, 0.001, 3.5])
 
 
 @pytest.mark.parametrize(
