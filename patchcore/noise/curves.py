@@ -28,6 +28,8 @@ LINE_TOLERANCE = 0.12
 SMOOTHING = 0.12
 # Texture can pass for noise in a few bins, so there none counts for more than this multiple of the usual variance.
 MOST_RISE = 2.5
+# White noise whose variance changes by less than this factor has one level.
+LEAST_BEND = 1.55
 
 
 class Readings(NamedTuple):
@@ -108,7 +110,7 @@ def variance_curve(readings: Readings, white: bool, bends: bool) -> tuple[np.nda
     kernel = weights * np.exp(-(distances**2) / 2)
     smooth = np.exp(kernel @ np.log(variances) / kernel.sum(axis=1))
     smooth[-1] = smooth[-2]  # nothing says that it goes on rising
-    return knots, smooth
+    return knots, smooth if not white or smooth.max() > LEAST_BEND * smooth.min() else np.full(KNOTS, typical)
 
 
 def _bins(readings: Readings, white: bool) -> np.ndarray:

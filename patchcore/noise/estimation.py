@@ -58,6 +58,8 @@ def fit_noise(values: np.ndarray, observed: np.ndarray | None, planes: tuple[int
     if curves is not None and curves.depends_on_brightness and (flat is None or flat.has_plateau):
         return curves
     model = _constant(values, observed, curves, flat)
+    if curves is not None and model.is_white and clipping.sigmas.any() and curves.sigma > model.sigma:
+        model = NoiseModel.white(np.full(bands, curves.sigma))  # patches that escape clipping are the calmer ones
     rounding = model.sigma < ROUNDING_STEPS * step < ROUNDING_STEPS / LEAST_LEVELS
     return replace(NoiseModel.white(np.zeros(bands)) if rounding else model, doubtful=doubtful)
 
