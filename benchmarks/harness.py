@@ -18,11 +18,24 @@ from patchcore import psnr
 Result = TypeVar("Result")
 
 
-def benchmark_image(name: str, folder: str = "images") -> np.ndarray:
-    """An image or cube of the papers, from the folder that PATCHSCOPE_DATA names."""
+def data_folder() -> Path:
     if "PATCHSCOPE_DATA" not in os.environ:
         raise SystemExit("Set PATCHSCOPE_DATA to the folder of benchmark images: see docs/benchmarks.md.")
-    path = Path(os.environ["PATCHSCOPE_DATA"], folder, name)
+    return Path(os.environ["PATCHSCOPE_DATA"])
+
+
+def real_pairs(name: str) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """One set's noisy shots, each with the average of many, which serves as its truth."""
+    folder = f"real/{name}"
+    return {
+        shot.stem: (benchmark_image(shot.name, folder), benchmark_image(shot.name.replace("_real", "_mean"), folder))
+        for shot in sorted((data_folder() / folder).glob("*_real.*"))
+    }
+
+
+def benchmark_image(name: str, folder: str = "images") -> np.ndarray:
+    """An image or cube of the papers, from the folder that PATCHSCOPE_DATA names."""
+    path = data_folder() / folder / name
     return np.load(path) if path.suffix == ".npy" else np.asarray(Image.open(path))
 
 

@@ -1,6 +1,4 @@
-"""The coordinate search behind patchcore/restore/methods/groups/schedules.py.
-
-It also tunes the constants of annealing/plans.py:
+"""The coordinate search behind the schedules of patchcore/restore/methods/groups.
 
     python -m benchmarks.tune_schedules GRAY
 
@@ -17,18 +15,17 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.harness import benchmark_image, on_one_thread, score
+from benchmarks.harness import benchmark_image, on_one_thread, real_pairs, score
 from benchmarks.image_sets import colour_sets, gray_sets, middle
-from patchcore import Restoration, add_noise, denoise, inpaint, make_mask, measure, recover
-from patchcore.restore.methods.groups import schedules
+from patchcore import Restoration, add_noise, denoise, estimate_noise, inpaint, make_mask, measure, recover
+from patchcore.restore.methods.groups import noise_schedules, schedules
 from patchcore.restore.methods.groups.annealing import plans
 
 # Twice the time must buy this many decibels.
 PRICE_OF_DOUBLING = 0.15
 FACTORS = (0.75, 1.33)
 SIDE = 128
-
-Task = Callable[[np.ndarray], Restoration]
+REAL_SETS = {"LIGHT": ["cc"], "HEAVY": ["sidd"]}
 
 
 def _inpainted(image: np.ndarray) -> Restoration:
@@ -47,13 +44,18 @@ def _denoised(image: np.ndarray) -> Restoration:
     return denoise(add_noise(image, 25), sigma=25)
 
 
-def _cases(name: str) -> tuple[Task, list[np.ndarray]]:
+def _cases(name: str) -> list[tuple[Callable[[], Restoration], np.ndarray]]:
+    """Each restoration with its truth."""
+    if name in REAL_SETS:
+        pairs = [pair for folder in REAL_SETS[name] for pair in real_pairs(folder).values()]
+        return [(partial(denoise, middle(x, SIDE), noise=estimate_noise(x)), middle(truth, SIDE)) for x, truth in pairs]
     if name == "CUBE":
         cube = benchmark_image("urban.npy")
-        return _inpainted, [middle(cube, SIDE // 2) * (255 / cube.max())]
-    images = (colour_sets() if "COLOUR" in name else gray_sets())["tuned on"].values()
-    task = _recovered if "SENSED" in name else _denoised if "DENOISING" in name else _inpainted
-    return _with_holes if name == "HOLES" else task, [middle(image, SIDE) for image in images]
+        images = [middle(cube, SIDE // 2) * (255 / cube.max())]
+    else:
+        images = [middle(x, SIDE) for x in (colour_sets() if "COLOUR" in name else gray_sets())["tuned on"].values()]
+    tasks = {"SENSED": _recovered, "DENOISING": _denoised, "HOLES": _with_holes}
+    return [(partial(tasks.get(name.split("_")[0], _inpainted), image), image) for image in images]
 
 
 def neighbours(value: Any) -> Iterator[Any]:
@@ -71,21 +73,21 @@ def neighbours(value: Any) -> Iterator[Any]:
 
 
 def tune(name: str) -> None:
-    """`name` is a constant of the plans, or DENOISING or DENOISING_COLOUR for the passes at σ = 25."""
-    task, images = _cases(name)
+    """`name` is a constant of the plans or of the noise's schedules, or DENOISING or DENOISING_COLOUR."""
+    cases, module = _cases(name), noise_schedules if name in REAL_SETS else plans
     if "DENOISING" in name:
         with patch.object(schedules, "denoising", wraps=schedules.denoising) as spy:
-            task(images[0])
+            cases[0][0]()
         best: Any = schedules.denoising(*spy.call_args.args)
     else:
-        best = getattr(plans, name)
+        best = getattr(module, name)
 
     def merit(schedule: Any) -> float:
-        target = (schedules, "denoising", lambda _: schedule) if "DENOISING" in name else (plans, name, schedule)
+        target = (schedules, "denoising", lambda _: schedule) if "DENOISING" in name else (module, name, schedule)
         with patch.object(*target):
-            runs = [on_one_thread(partial(task, image)) for image in images]
-        quality = np.mean([score(image, result.image) for image, (result, _) in zip(images, runs, strict=True)])
-        return float(quality - PRICE_OF_DOUBLING * np.log2(sum(seconds for _, seconds in runs)))
+            runs = [(truth, *on_one_thread(restore)) for restore, truth in cases]
+        quality = np.mean([score(truth, result.image) for truth, result, _ in runs])
+        return float(quality - PRICE_OF_DOUBLING * np.log2(sum(seconds for *_, seconds in runs)))
 
     record = merit(best)
     while better := next(((found, other) for other in neighbours(best) if (found := merit(other)) > record), None):
