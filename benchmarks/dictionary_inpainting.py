@@ -7,11 +7,11 @@ from importlib.resources import files
 import numpy as np
 from PIL import Image
 
-from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table, score
-from benchmarks.image_sets import gray, gray_sets
-from benchmarks.inpainting_peers import band_by_band, fsr
+from benchmarks.harness import benchmark_image, on_one_thread, print_table, score
+from benchmarks.image_sets import gray
+from benchmarks.inpainting_peers import band_by_band
 from patchcore.progress import silent
-from patchcore.restore.api import inpaint, recover
+from patchcore.restore.api import denoise, inpaint, recover
 from patchcore.restore.degrade import add_noise, make_mask
 from patchcore.restore.learn import learn_dictionary
 from patchcore.restore.preparation.fill import smooth_fill
@@ -35,8 +35,6 @@ PUBLISHED = {
 def main() -> None:
     header = ["Image", "Observed", "BPFA", "Published", "Difference", "Warm start", "MOD", "Seconds"]
     print_table("Inpainting: PSNR", header, _published_rows())
-    header = ["Images", "BPFA", "FSR fast", "Seconds", "Of FSR's", "At worst", "Seconds on all cores"]
-    print_table("Gray images of 256² with 20% observed, beside OpenCV", header, _fsr_rows())
     header = ["Cube", "Observed", "BPFA", "Warm start", "Biharmonic", "Seconds", "Of biharmonic's"]
     print_table("Cubes: PSNR", header, _cube_rows())
     header = ["A block", "Method", "Warm start", "On the DCT", "On other images' atoms", "Learned here", "Seconds"]
@@ -52,16 +50,14 @@ def _warm_start(damaged: np.ndarray, observed: np.ndarray) -> np.ndarray:
         start = model.cube(model.maps)
     else:
         start = smooth_fill(problem.values, np.atleast_3d(observed))
-    return np.where(observed, damaged, frame.image(start).reshape(damaged.shape))
+    return np.where(observed, damaged, frame.image(start, problem.observed).reshape(damaged.shape))
 
 
 def _row(truth: np.ndarray, given: np.ndarray, observed: np.ndarray, published: float) -> list[str]:
     damaged = given * observed
-    result, seconds = on_one_thread(partial(inpaint, damaged, observed, "bpfa"))
-    quality, others = (
-        score(truth, result.image),
-        (_warm_start(damaged, observed), inpaint(damaged, observed, "mod").image),
-    )
+    restore = partial(inpaint if given is truth else denoise, damaged, observed=observed)
+    result, seconds = on_one_thread(partial(restore, method="bpfa"))
+    quality, others = score(truth, result.image), (_warm_start(damaged, observed), restore(method="mod").image)
     cells = [f"{quality:.2f}", f"{published:.2f}", f"{quality - published:+.2f}"]
     return [*cells, *(f"{score(truth, other):.2f}" for other in others), f"{seconds:.1f}"]
 
@@ -79,20 +75,6 @@ def _published_rows() -> Rows:
     yield "castle", "The authors' mask", *_row(castle, castle, benchmark_image("castle_observed20.png") > 0, 29.31)
     half = make_mask(barbara.shape, "pixels", 0.5)
     yield "barbara256", "50%, σ = 15, blind", *_row(barbara, add_noise(barbara, 15), half, 29.31)
-
-
-def _fsr_rows() -> Rows:
-    for label, images in gray_sets().items():
-        figures = []
-        for image in images.values():
-            observed = make_mask(image.shape, "pixels", 0.2)
-            work = partial(inpaint, image * observed, observed, "bpfa")
-            ours, seconds = on_one_thread(work)
-            theirs, their_seconds = on_one_thread(partial(fsr, image * observed, observed))
-            figures.append((score(image, ours.image), score(image, theirs), seconds, seconds / their_seconds))
-        *means, ratio = np.mean(figures, axis=0)
-        ratios = f"{ratio:.2f}×", f"{np.max(figures, axis=0)[3]:.2f}×"
-        yield label, *(f"{mean:.2f}" for mean in means), *ratios, f"{on_all_cores(work)[1]:.2f}"
 
 
 def _cube_rows() -> Rows:

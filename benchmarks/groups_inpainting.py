@@ -21,8 +21,8 @@ MASKS: list[tuple[MaskKind, float]] = [
     ("text", 0.75),
     ("blocks", 0.85),
 ]
-# FSR best is too slow for more.
-SMALL = 64
+# FSR best is too slow for more, and fails in the last 32 rows and columns, which are therefore not scored.
+SMALL, SCORED = 96, np.s_[:64, :64]
 
 
 def main() -> None:
@@ -38,7 +38,8 @@ def _beside_fsr(image: np.ndarray, kind: MaskKind, share: float, *, best: bool =
     observed = make_mask(image.shape, kind, share)
     ours, seconds = on_one_thread(partial(inpaint, image * observed, observed))
     theirs, their_seconds = on_one_thread(partial(fsr, image * observed, observed, best=best))
-    return [score(image, ours.image), score(image, theirs), seconds, their_seconds]
+    part = SCORED if best else np.s_[:, :]
+    return [score(image[part], ours.image[part]), score(image[part], theirs[part]), seconds, their_seconds]
 
 
 def _summary(figures: list[list[float]]) -> list[str]:

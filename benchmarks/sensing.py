@@ -1,6 +1,6 @@
 """Compressive sensing by the default method: beside total variation, with a user's projections, and of a cube."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -34,7 +34,7 @@ def _rows() -> Rows:
         [_measured(image, projections, sigma) for image in images]
         for projections, sigma in ((signs, 0), (signs[0, 0], 0), (signs[0, 0] > 0, 0), (signs[0, 0], NOISE))
     )
-    cases = [
+    cases: list[tuple[str, str, list[Measurements], Callable[[Measurements], np.ndarray]]] = [
         ("Gaussian, from `measure`", "Default", ours, _recovered),
         ("The same", "Total variation (PyLops)", ours, total_variation),
         ("±1, a set for each block", "Default", each, _recovered),

@@ -34,7 +34,7 @@ def soften_aliases(image: np.ndarray, observed: np.ndarray) -> None:
 
     It changes the missing values of an (H, W, C) image in place.
     """
-    seen = observed.any(axis=2)
+    seen = np.asarray(observed.any(axis=2))
     lines = [np.flatnonzero(seen.any(axis=1 - axis)) for axis in (0, 1)]
     periods = [max(int(np.gcd.reduce(np.diff(kept))), 1) for kept in lines]
     if max(periods) == 1:
@@ -42,7 +42,7 @@ def soften_aliases(image: np.ndarray, observed: np.ndarray) -> None:
     firsts = [kept[0] % period for kept, period in zip(lines, periods, strict=True)]
     samples = cautious = image[firsts[0] :: periods[0], firsts[1] :: periods[1]]
     doubt = np.zeros(samples.shape[:2], np.float32)
-    for axis in np.flatnonzero(np.array(periods) > 1):
+    for axis in (axis for axis, period in enumerate(periods) if period > 1):
         doubt = np.maximum(doubt, _stripes(samples, axis, np.divide(REACH, periods)))
         cautious = cautious + CAUTION / 4 * correlate1d(cautious, [1, -2, 1], axis)
     both = np.dstack([cautious, doubt])

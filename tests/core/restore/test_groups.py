@@ -103,6 +103,17 @@ def test_regular_texture_is_continued_across_a_wide_hole(period):
     assert (inpaint(holed).image - board)[np.isnan(holed)].std() < 10
 
 
+def test_holes_far_apart_are_filled_as_well_as_in_the_whole_image(monkeypatch):
+    image, reports = data.camera()[:301, :500].astype(float), []
+    holed = image.copy()
+    holed[120:132, 20:32] = holed[290:, 488:] = np.nan
+    apart = inpaint(holed, progress=reports.append).image
+    assert "Filling holes" in {report.stage for report in reports}
+    assert {report.preview.shape for report in reports if report.preview is not None} == {(301, 500, 1)}
+    monkeypatch.setattr("patchcore.restore.methods.groups.annealing.repairs.WORTHWHILE", 0)
+    assert psnr(image, apart, 255) > psnr(image, inpaint(holed).image, 255) - 1
+
+
 @pytest.mark.parametrize("wanted", [None, random(70, 300) > 3])
 def test_fourier_shrinkage_removes_all_detail_or_none_across_tiles(wanted):
     waves = np.cos(np.pi / 2 * np.arange(300, dtype=np.float32))[:, None] * np.ones((70, 1, 2), np.float32)

@@ -88,7 +88,8 @@ def _mirrored(start: int, span: slice, length: int, hop: int) -> np.ndarray:
 
 def _touched(wanted: np.ndarray, hop: int) -> np.ndarray:
     """Which windows hold a wanted pixel. Each covers 2×2 cells."""
-    cells = wanted.reshape(-1, hop, wanted.shape[1]).any(axis=1).reshape(len(wanted) // hop, -1, hop).any(axis=2)
+    lines = wanted.reshape(-1, hop, wanted.shape[1]).max(axis=1)
+    cells = lines.reshape(len(lines), -1, hop).max(axis=2)
     return cells[1:, 1:] | cells[1:, :-1] | cells[:-1, 1:] | cells[:-1, :-1]
 
 

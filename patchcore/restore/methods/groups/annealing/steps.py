@@ -9,6 +9,7 @@ from patchcore.progress import Callback, portion
 from patchcore.restore import solver
 from patchcore.restore.methods.groups.annealing.fourier import removed_by_shrinkage
 from patchcore.restore.methods.groups.annealing.plans import Annealing, annealing
+from patchcore.restore.methods.groups.annealing.repairs import hole_by_hole
 from patchcore.restore.methods.groups.denoising import denoise
 from patchcore.restore.methods.groups.estimator import estimate_image
 from patchcore.restore.methods.groups.matching import find_groups
@@ -23,19 +24,20 @@ TILT = 0.5
 
 def reconstruct(problem: Problem, progress: Callback) -> Estimate:
     observed = problem.observed
+    if observed is not None and not problem.sigma and not problem.is_stack:
+        return hole_by_hole(anneal, problem, progress)
     if not problem.sigma or observed is None or observed.mean() < NEARLY_COMPLETE:
-        return anneal(problem, annealing(problem), progress)
-    quick = replace(problem, effort="fast")
-    filled = anneal(quick, annealing(quick), portion(progress, 0, 0.6)).image
+        return anneal(problem, progress)
+    filled = anneal(replace(problem, effort="fast"), portion(progress, 0, 0.6)).image
     np.copyto(filled, problem.values, where=observed)
     return denoise(replace(problem, values=filled, operator=None), portion(progress, 0.6, 1))
 
 
-def anneal(problem: Problem, plan: Annealing, progress: Callback) -> Estimate:
+def anneal(problem: Problem, progress: Callback) -> Estimate:
     wanted = None if problem.sigma or problem.observed is None else np.logical_not(problem.observed.all(axis=2))
-    return solver.reconstruct(
-        problem, _AnnealedDenoiser(plan, wanted, problem.planes), solver.Schedule(plan.sigmas()), progress
-    )
+    plan = annealing(problem)
+    denoiser = _AnnealedDenoiser(plan, wanted, problem.planes)
+    return solver.reconstruct(problem, denoiser, solver.Schedule(plan.sigmas()), progress)
 
 
 @dataclass(eq=False)
