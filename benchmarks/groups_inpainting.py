@@ -8,7 +8,7 @@ from scipy.interpolate import make_interp_spline
 from skimage.restoration import inpaint_biharmonic
 
 from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table, score
-from benchmarks.image_sets import gray_sets, middle
+from benchmarks.image_sets import gray_sets
 from benchmarks.inpainting_peers import band_by_band, fsr
 from patchcore import inpaint, make_mask
 from patchcore.restore.degrade import MaskKind
@@ -21,8 +21,6 @@ MASKS: list[tuple[MaskKind, float]] = [
     ("text", 0.75),
     ("blocks", 0.85),
 ]
-# FSR best is too slow for more, and fails in the last 32 rows and columns, which are therefore not scored.
-SMALL, SCORED = 96, np.s_[:64, :64]
 
 
 def main() -> None:
@@ -38,8 +36,7 @@ def _beside_fsr(image: np.ndarray, kind: MaskKind, share: float, *, best: bool =
     observed = make_mask(image.shape, kind, share)
     ours, seconds = on_one_thread(partial(inpaint, image * observed, observed))
     theirs, their_seconds = on_one_thread(partial(fsr, image * observed, observed, best=best))
-    part = SCORED if best else np.s_[:, :]
-    return [score(image[part], ours.image[part]), score(image[part], theirs[part]), seconds, their_seconds]
+    return [score(image, ours.image), score(image, theirs), seconds, their_seconds]
 
 
 def _summary(figures: list[list[float]]) -> list[str]:
@@ -55,8 +52,9 @@ def _fsr_rows() -> Rows:
         for kind, share in masks:
             figures = [_beside_fsr(image, kind, share) for image in sets[title].values()]
             yield title, f"{share:.0%}, {kind}", "FSR fast", *_summary(figures)
-    figures = [_beside_fsr(middle(image, SMALL), "pixels", 0.2, best=True) for image in sets["held out"].values()]
-    yield f"held out, {SMALL}²", "20%, pixels", "FSR best", *_summary(figures)
+    # FSR best takes a minute for one image, and fails on small crops.
+    figures = [_beside_fsr(sets["held out"]["motorcycle"], "pixels", 0.2, best=True)]
+    yield "held out: motorcycle", "20%, pixels", "FSR best", *_summary(figures)
 
 
 def _plain_rows() -> Rows:

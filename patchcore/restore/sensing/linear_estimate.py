@@ -45,7 +45,8 @@ def linear_estimate(equations: Equations, noise: float, progress: Callback) -> n
         return start
     centred = equations.rescaled(varying, levels[varying])
     in_bands = BAND_CORRELATION + (1 - BAND_CORRELATION) * np.eye(len(varying))
-    relative_noise = noise and noise / left[:, :, varying].std()
+    # Noise cannot exceed the measurements that hold it. More would leave no contrast to take the range from.
+    relative_noise = min(noise / np.sqrt(np.square(left[:, :, varying]).mean()), 1)
 
     def estimate(chunk: Tile) -> np.ndarray:
         return centred.update(chunk.core, None, SMOOTH, in_bands, relative_noise)
