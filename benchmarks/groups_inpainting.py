@@ -52,7 +52,7 @@ def _fsr_rows() -> Rows:
         for kind, share in masks:
             figures = [_beside_fsr(image, kind, share) for image in sets[title].values()]
             yield title, f"{share:.0%}, {kind}", "FSR fast", *_summary(figures)
-    # FSR best takes a minute for one image, and fails on small crops.
+    # FSR best takes two minutes for one image.
     figures = [_beside_fsr(sets["held out"]["motorcycle"], "pixels", 0.2, best=True)]
     yield "held out: motorcycle", "20%, pixels", "FSR best", *_summary(figures)
 
