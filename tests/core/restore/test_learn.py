@@ -65,7 +65,7 @@ def test_a_cubes_atoms_are_in_its_own_bands(observed):
 def test_a_cubes_long_atoms_are_learned_in_components_and_explain_it_down_to_the_noise():
     parts = decompose(CUBE, learn_dictionary(CUBE, n_atoms=16, effort="fast"), (10, 10))
     assert len(parts.atoms) < 12
-    assert np.std(parts.partial_sums[-1] - CUBE[6:14, 6:14]) < 7
+    assert np.std(parts.partial_sums[-1] - CUBE[6:14, 6:14]) < 8.5  # its two noises make 7.3
 
 
 def test_no_patch_spans_two_images():
