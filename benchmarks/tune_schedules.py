@@ -16,7 +16,7 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.harness import benchmark_image, on_one_thread, real_pairs, score
-from benchmarks.image_sets import colour_sets, gray_sets, middle
+from benchmarks.inputs.image_sets import colour_sets, gray_sets, middle
 from patchcore import Restoration, add_noise, denoise, estimate_noise, inpaint, make_mask, measure, recover
 from patchcore.restore.methods.groups import noise_schedules, schedules
 from patchcore.restore.methods.groups.annealing import plans

@@ -7,7 +7,7 @@ from PIL import Image
 from playwright.sync_api import Error, expect
 from skimage import data
 
-from benchmarks.browser import Tab, chromium, serving
+from benchmarks.app.browser import Tab, chromium, serving
 
 expect.set_options(timeout=30_000)
 

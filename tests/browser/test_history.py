@@ -5,7 +5,7 @@ import random
 
 from playwright.sync_api import expect
 
-from benchmarks.browser import serving
+from benchmarks.app.browser import serving
 from dashboard import EXPLORE, PAGES
 from patchscope.samples import EXAMPLES, SAMPLES
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import expect
 
-from benchmarks.browser import ROOT, serving
+from benchmarks.app.browser import ROOT, serving
 
 
 def test_the_command_of_a_wheel_serves_the_app_from_another_folder_on_loopback(open_tab, tmp_path):

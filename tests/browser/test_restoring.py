@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import patchcore
-from benchmarks.browser import THREE_FRAMES
+from benchmarks.app.browser import THREE_FRAMES
 from patchscope import read_image, read_sample
 
 

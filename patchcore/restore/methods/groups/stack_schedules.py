@@ -1,6 +1,6 @@
 """The passes for a stack, whose patches span a few planes and are sought in the planes around.
 
-The figures come from a coordinate search for PSNR against time, on the stacks of benchmarks/stack_sets.py.
+The figures come from a coordinate search for PSNR against time, on the stacks of benchmarks/inputs/stack_sets.py.
 """
 
 from dataclasses import replace

@@ -15,9 +15,9 @@ import psutil
 from playwright.sync_api import Browser, expect
 
 import patchcore
-from benchmarks.browser import Tab, chromium, serving
+from benchmarks.app.browser import Tab, chromium, serving
 from benchmarks.harness import print_table
-from benchmarks.photos import save_photo
+from benchmarks.inputs.photos import save_photo
 from patchcore.box import Box
 from patchscope import read_image
 

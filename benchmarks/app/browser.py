@@ -17,7 +17,7 @@ from playwright.sync_api import Browser, Locator, Page, WebSocket, sync_playwrig
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 APP = (sys.executable, "-m", "streamlit", "run", str(ROOT / "dashboard.py"))
 POLL_MILLISECONDS = 25
 THREE_FRAMES = "async () => { for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame) }"

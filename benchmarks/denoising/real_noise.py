@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 from skimage import data
 
-from benchmarks.groups_denoising import peer
+from benchmarks.denoising.groups_denoising import peer
 from benchmarks.harness import on_all_cores, on_one_thread, print_table, real_pairs, score
-from benchmarks.image_sets import middle
+from benchmarks.inputs.image_sets import middle
 from patchcore import denoise, estimate_noise
 
 # BM3D's σ for a set is the best of these on small crops. Under Anscombe's transform the noise's own σ is 1.

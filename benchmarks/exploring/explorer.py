@@ -7,8 +7,8 @@ import numpy as np
 from skimage import data
 
 import patchcore
-from benchmarks import explorer_peer as libraries
-from benchmarks.explorer_peer import PATCHES
+from benchmarks.exploring import explorer_peer as libraries
+from benchmarks.exploring.explorer_peer import PATCHES
 from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table
 
 ZONES = {"Edge": ((366, 209), 199), "Bellows": ((505, 228), 399)} | {

@@ -8,8 +8,8 @@ from scipy.interpolate import make_interp_spline
 from skimage.restoration import inpaint_biharmonic
 
 from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table, score
-from benchmarks.image_sets import gray_sets
-from benchmarks.inpainting_peers import band_by_band, fsr
+from benchmarks.inpainting.inpainting_peers import band_by_band, fsr
+from benchmarks.inputs.image_sets import gray_sets
 from patchcore import inpaint, make_mask
 from patchcore.restore.degrade import MaskKind
 

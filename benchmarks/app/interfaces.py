@@ -12,7 +12,7 @@ import numpy as np
 
 import patchcore
 from benchmarks.harness import benchmark_image, on_all_cores, print_table
-from benchmarks.photos import photo
+from benchmarks.inputs.photos import photo
 
 COMMAND = Path(sys.executable).with_name("patchscope")
 EXTREME: dict[str, Any] = {

@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from playwright.sync_api import Browser
 
-from benchmarks.browser import APP, ROOT, Tab, chromium, serving
+from benchmarks.app.browser import APP, Tab, chromium, serving
 from benchmarks.harness import print_table
-from benchmarks.photos import save_photo
+from benchmarks.inputs.photos import save_photo
 
 REPEATS = 11
 
@@ -101,7 +101,7 @@ def measured(browser: Browser, url: str, folder: Path) -> Iterator[tuple[str, fl
 
 
 def main() -> None:
-    empty_page = (*APP[:-1], str(ROOT / "benchmarks" / "empty_page.py"))
+    empty_page = (*APP[:-1], str(Path(__file__).with_name("empty_page.py")))
     with chromium() as browser, serving(empty_page) as empty, serving() as app, TemporaryDirectory() as folder:
         tab = opened(browser, empty.url)
         unit = median(repaint(tab, tab.page.get_by_role("button", name="Click").click) for _ in range(2 * REPEATS))

@@ -1,4 +1,4 @@
-"""The least that Streamlit can do for a click: the unit of benchmarks/pages.py."""
+"""The least that Streamlit can do for a click: the unit of benchmarks/app/pages.py."""
 
 import streamlit as st
 

@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.harness import benchmark_image, on_one_thread, print_table, score
-from benchmarks.image_sets import gray
-from benchmarks.inpainting_peers import band_by_band
+from benchmarks.inpainting.inpainting_peers import band_by_band
+from benchmarks.inputs.image_sets import gray
 from patchcore.progress import silent
 from patchcore.restore.api import denoise, inpaint, recover
 from patchcore.restore.degrade import add_noise, make_mask

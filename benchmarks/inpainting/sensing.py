@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from benchmarks.harness import benchmark_image, on_one_thread, print_table, score
-from benchmarks.image_sets import gray_sets, middle
-from benchmarks.inpainting_peers import total_variation
+from benchmarks.inpainting.inpainting_peers import total_variation
+from benchmarks.inputs.image_sets import gray_sets, middle
 from patchcore import Measurements, learn_dictionary, measure, recover, relative_error
 from patchcore.restore.sensing.measurements import as_blocks
 

@@ -1,6 +1,6 @@
 """A stack in pieces: time and memory against size, and the gain from a second worker.
 
-`python -m benchmarks.large_stacks 400` measures a stack of 400 million values, which needs 4 GB of temporary files.
+`python -m benchmarks.scale.large_stacks 400` measures 400 million values, which needs 4 GB of temporary files.
 """
 
 import multiprocessing
@@ -21,7 +21,7 @@ from distributed import Client, LocalCluster
 from skimage import data
 
 from benchmarks.harness import on_all_cores, print_table
-from benchmarks.scaling import MEGABYTE, RSS_BYTES
+from benchmarks.scale.scaling import MEGABYTE, RSS_BYTES
 from patchscope import cluster
 from patchscope.cli.main import main as command
 

@@ -10,7 +10,7 @@ from sklearn.feature_extraction.image import extract_patches_2d, reconstruct_fro
 from sklearn.linear_model import orthogonal_mp_gram
 
 from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table, score
-from benchmarks.image_sets import gray_sets
+from benchmarks.inputs.image_sets import gray_sets
 from patchcore.restore.api import denoise
 from patchcore.restore.degrade import add_noise
 

@@ -5,7 +5,7 @@ from scipy.ndimage import gaussian_filter, shift
 from scipy.spatial import KDTree
 from skimage import data
 
-from benchmarks.image_sets import gray, middle
+from benchmarks.inputs.image_sets import gray, middle
 
 
 def moving_photograph(image: np.ndarray, shifts: np.ndarray, side: int = 128) -> np.ndarray:

@@ -7,7 +7,7 @@ import bm3d
 import numpy as np
 
 from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table, score
-from benchmarks.image_sets import colour_sets, gray_sets
+from benchmarks.inputs.image_sets import colour_sets, gray_sets
 from patchcore import denoise
 from patchcore.restore.degrade import add_noise
 

@@ -11,7 +11,7 @@ import tifffile
 from PIL import Image
 
 from benchmarks.harness import on_one_thread, print_table
-from benchmarks.stack_sets import stack_sets
+from benchmarks.inputs.stack_sets import stack_sets
 from patchcore import add_noise, denoise, psnr
 
 SIGMA = 25

@@ -1,0 +1,1 @@
+"""The pages, the commands and the reading of files."""

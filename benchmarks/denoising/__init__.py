@@ -1,0 +1,1 @@
+"""Denoising of images and stacks, and the sparse coding behind the dictionary methods."""

@@ -1,0 +1,1 @@
+"""Inpainting and compressive sensing."""

@@ -1,0 +1,1 @@
+"""The images and stacks that the benchmarks run on."""
