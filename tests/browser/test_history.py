@@ -11,6 +11,7 @@ from patchscope.samples import EXAMPLES, SAMPLES
 
 # A long walk: PATCHSCOPE_WALK=250 pytest tests/browser -k walk
 WALK = int(os.environ.get("PATCHSCOPE_WALK", 16))
+TOGGLES = "[data-testid=stButtonGroup] button[data-variant], [data-testid=stRadioGroup] label"
 
 
 def seen(tab):
@@ -81,7 +82,7 @@ def test_under_a_sub_path_history_works_and_the_first_upload_after_a_restart_arr
 
 def some_action(tab, rng):
     page = tab.page.title().split(" · ")[0]
-    toggles = tab.sidebar.locator("[data-testid=stButtonGroup] button[data-variant], [data-testid=stRadio] label")
+    toggles = tab.sidebar.locator(TOGGLES).filter(visible=True)
     pictures = tab.main.locator(".picker img, .viewer canvas")
     actions = [
         lambda: tab.visit(rng.choice(PAGES)),
@@ -123,5 +124,6 @@ def test_a_random_walk_meets_no_exception_and_can_be_retraced(open_tab):
                 assert steps(tab) == min(before + 1, 49)
                 trail = [*trail[: place + 1], seen(tab)][-45:]
                 place = len(trail) - 1
+        print(*seen(tab))
         assert seen(tab) == trail[place]
         assert tab.page.get_by_test_id("stException").count() == 0
