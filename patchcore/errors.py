@@ -24,8 +24,8 @@ def require_choice(name: str, value: object, choices: Collection[str]) -> None:
 
 
 def require_whole(name: str, value: object, least: int, most: int | None = None) -> None:
-    whole = isinstance(value, Integral) and not isinstance(value, bool)
-    if not whole or value < least or (most is not None and value > most):  # type: ignore[operator]
+    whole = int(value) if isinstance(value, Integral) and not isinstance(value, bool) else None
+    if whole is None or whole < least or (most is not None and whole > most):
         allowed = f"at least {least}" if most is None else f"from {least} to {most}"
         raise InputError(f"{name} cannot be {value!r}. Give a whole number, {allowed}.")
 

@@ -57,3 +57,8 @@ def portion(progress: Callback, start: float, end: float, *, previews: bool = Tr
         return progress(replace(report, fraction=fraction, preview=report.preview if previews else None))
 
     return relay
+
+
+def nth_portion(progress: Callback, index: int, count: int, *, previews: bool = True) -> Callback:
+    """The callback for one of `count` equal steps, counted from 0."""
+    return portion(progress, index / count, (index + 1) / count, previews=previews)

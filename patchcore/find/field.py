@@ -8,6 +8,7 @@ from scipy import fft, ndimage
 
 from patchcore.errors import InputError, require_whole
 from patchcore.noise.model import NoiseModel
+from patchcore.numerics.grids import interpolated
 from patchcore.numerics.tiles import sample_tiles
 from patchcore.patches.pyramid import BLUR, downsample
 from patchcore.patches.specimen import Specimen
@@ -61,7 +62,7 @@ class Field:
     def enlarged(self, samples: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """A map over the samples, interpolated to the pixels of an image of this shape."""
         for axis in (0, 1) * (self.step > 1):
-            samples = interpolated(samples, self.step * np.arange(samples.shape[axis]), shape[axis], axis)
+            samples = between_knots(samples, self.step * np.arange(samples.shape[axis]), shape[axis], axis)
         return samples
 
     def well_observed(self, side: int, least: float) -> np.ndarray:
@@ -110,13 +111,9 @@ class Field:
         return int(steps[kept >= KEPT_SHARE * kept[0]].max()) if kept[0] > FAINT * noise else 1
 
 
-def interpolated(values: np.ndarray, knots: np.ndarray, length: int, axis: int) -> np.ndarray:
+def between_knots(values: np.ndarray, knots: np.ndarray, length: int, axis: int) -> np.ndarray:
     """Values that lie at `knots` along an axis, at each of its `length` pixels. Beyond the knots they stay level."""
-    share, whole = np.modf(np.interp(np.arange(length), knots, np.arange(len(knots))))
-    before, after = (values.take(whole.astype(np.intp) + step, axis, mode="clip") for step in (0, 1))
-    after -= before
-    after *= share.astype(np.float32).reshape(-1, *[1] * (values.ndim - 1 - axis))
-    return np.add(before, after, out=before)
+    return interpolated(values, np.interp(np.arange(length), knots, np.arange(len(knots))), axis)
 
 
 def _filled(values: np.ndarray, observed: np.ndarray | None) -> tuple[np.ndarray, np.ndarray | None]:

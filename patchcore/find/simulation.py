@@ -57,6 +57,5 @@ def bicrystal(side: int = 384, counts: float = 40, seed: int = 0) -> tuple[np.nd
     atoms = np.vstack([first, second[~crowded]])
     clear = (np.abs(beyond_boundary(atoms)) > 30) & (np.abs(atoms[:, :2] - side / 2) < side / 2 - 20).all(axis=1)
     vacant = rng.choice(np.flatnonzero(clear), 8, replace=False)
-    return rng.poisson(counts * (0.1 + draw_atoms(np.delete(atoms, vacant, axis=0), left.width, side))), atoms[
-        vacant, :2
-    ]
+    brightness = 0.1 + draw_atoms(np.delete(atoms, vacant, axis=0), left.width, side)
+    return rng.poisson(counts * brightness), atoms[vacant, :2]

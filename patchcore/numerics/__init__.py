@@ -1,1 +1,1 @@
-"""Products, small inverses, colour bases, tiles and threads: what the rest of the core computes with."""
+"""Products, small inverses, colour bases, grids, tiles and threads: what the rest of the core computes with."""

@@ -10,7 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
-from patchcore.progress import Callback, Progress, portion
+from patchcore.progress import Callback, Progress, nth_portion, portion
 from patchcore.restore.operators import Correction
 from patchcore.restore.preparation.spectral import SpectralModel
 from patchcore.restore.problem import Estimate, Problem
@@ -55,7 +55,7 @@ def plug_and_play(
     noisy, dual, answer = model.maps, np.zeros_like(model.maps), np.zeros_like(model.maps)
     steps = len(schedule.sigmas)
     for step, sigma in enumerate(schedule.sigmas):
-        part = portion(progress, step / steps, (step + 1) / steps)
+        part = nth_portion(progress, step, steps)
         estimate = denoiser(noisy, sigma, portion(part, 0, 0.9))
         part(Progress(0.9, "Estimating patches", model.cube(estimate)))
         if step >= steps - schedule.averaged:

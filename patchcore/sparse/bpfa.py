@@ -119,7 +119,7 @@ def _draw_atoms(
     covariance = root @ root.mT
     means = apply_gram(covariance, precision_mean)
     atoms = (means + apply_gram(root, rng.standard_normal(old.shape))).astype(old.dtype)
-    residual = signals.backprojection - apply_gram(signals.gram, codes @ old)
+    residual = signals.backprojected_residual(codes @ old)
     for atom, rows, weights in atom_supports(codes):
         error = residual.take(rows, axis=0)
         increment = np.einsum("n,nd->d", weights, error) / variance  # not BLAS, whose sums depend on its threads

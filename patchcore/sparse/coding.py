@@ -42,7 +42,7 @@ def draw_codes(signals: Signals, codes: csr_array, model: Model, rng: np.random.
     """The next state of each signal's chain, whose current state is `codes`."""
     chosen, weights, slots = _shuffled_slots(codes, rng)
     padded = _padded(model)
-    residual = signals.backprojection - apply_gram(signals.gram, codes @ model.atoms)
+    residual = signals.backprojected_residual(codes @ model.atoms)
     order = np.argsort(-slots, kind="stable")[: np.count_nonzero(slots)]
     for start in range(0, len(order), CHUNK):
         rows = order[start : start + CHUNK]

@@ -94,7 +94,7 @@ class _MeasuredSearch:
             keep = np.searchsorted(self.rows, rows)
             self.signals, self.rows, self.inverse_norms = self.signals[keep], rows, self.inverse_norms[keep]
         earlier = self.atoms.take(chosen.T, axis=0)
-        residual = self.signals.backprojection - apply_gram(self.signals.gram, np.vecmat(weights.T.copy(), earlier))
+        residual = self.signals.backprojected_residual(np.vecmat(weights.T.copy(), earlier))
         scores = product(residual, self.unit.T)
         scores *= self.inverse_norms
         best = np.abs(scores, out=scores).argmax(axis=1)

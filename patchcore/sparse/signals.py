@@ -48,9 +48,13 @@ class Signals:
         gram = None if self.gram is None else self.gram[rows]
         return Signals(self.backprojection[rows], self.energy[rows], self.count[rows], gram)
 
+    def backprojected_residual(self, estimates: np.ndarray) -> np.ndarray:
+        """Φᵀ(y − Φx) for (n, d) estimates x."""
+        return self.backprojection - apply_gram(self.gram, estimates)
+
     def minus(self, estimates: np.ndarray) -> "Signals":
         """The residuals of (n, d) estimates, as signals with the same Φ."""
-        backprojection = self.backprojection - apply_gram(self.gram, estimates)
+        backprojection = self.backprojected_residual(estimates)
         energy = np.maximum(self.energy - np.vecdot(estimates, self.backprojection + backprojection), 0)
         return Signals(backprojection, energy, self.count, self.gram)
 

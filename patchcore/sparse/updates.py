@@ -30,7 +30,7 @@ def mod(signals: Signals, codes: csr_array, atoms: np.ndarray) -> np.ndarray:
     normal += DAMPING * normal.diagonal().mean() * np.eye(len(atoms))
     # The packed Cholesky factor, since the usual one rounds differently on several threads.
     factor, _ = dpptrf(len(atoms), normal[np.tril_indices(len(atoms))])
-    residual = signals.backprojection - apply_gram(signals.gram, codes @ atoms)
+    residual = signals.backprojected_residual(codes @ atoms)
     for _ in range(1 if signals.gram is None else MOD_STEPS):
         step = dpptrs(len(atoms), factor, codes.T @ residual)[0].astype(atoms.dtype, order="C")
         change = codes @ step
@@ -47,7 +47,7 @@ def ksvd(signals: Signals, codes: csr_array, atoms: np.ndarray) -> np.ndarray:
     One alternation stands for the SVD, as in Rubinstein, Zibulevsky and Elad (2008), and it allows masks.
     """
     atoms = atoms.copy()
-    residual = signals.backprojection - apply_gram(signals.gram, codes @ atoms)
+    residual = signals.backprojected_residual(codes @ atoms)
     curvatures = weighted_grams(signals.gram, codes).astype(np.float64)
     damping = DAMPING * curvatures.max(axis=(1, 2, 3), keepdims=True) + np.finfo(np.float32).eps
     roots = inverse_cholesky(curvatures + damping * np.eye(curvatures.shape[-1]))

@@ -12,7 +12,7 @@ LEAST_PAGES, MOST_PAGES = 8, 64
 SPECTRAL_TAIL = 0.2
 # So many pairs of adjacent planes show how fast a stack changes.
 PAIRS = 8
-# Detail this far above the noise, as the logarithm of the ratio of their energies, has half of its say.
+# Detail this far above the noise, as the logarithm of the ratio of their energies, counts half.
 FAINT = 0.2
 FLAT_SHARE = 0.25
 
@@ -21,7 +21,7 @@ def is_spectrum(pages: np.ndarray, observed: np.ndarray | None) -> bool:
     """Whether the detail of (H, W, n) pages stays in place, so that a few maps hold it all."""
     if pages.shape[2] < LEAST_PAGES:
         return False
-    chosen = np.unique(np.linspace(0, pages.shape[2] - 1, MOST_PAGES).round().astype(int))
+    chosen = _evenly(pages.shape[2], MOST_PAGES)
     values = pages[..., chosen].astype(float)
     if observed is not None:
         known = observed[..., chosen]
@@ -81,12 +81,11 @@ def _block_energies(values: np.ndarray, planes: tuple[int, int]) -> np.ndarray:
     """
     stack, side, found = values.reshape(*planes, -1, *values.shape[1:]), PATCH // 2, []
     rows, columns = (length // PATCH for length in stack.shape[2:4])
-    chosen = np.unique(np.linspace(0, planes[0] * (planes[1] - 1) - 1, PAIRS).round().astype(int))
+    chosen = _evenly(planes[0] * (planes[1] - 1), PAIRS)
     for line, first in zip(*np.divmod(chosen, planes[1] - 1), strict=True):
         pair = stack[line, first : first + 2, : rows * PATCH, : columns * PATCH]
-        blocks = np.array([_quarters(plane).sum(axis=(1, 3)) / 2 for plane in pair]).reshape(
-            2, rows, side, columns, side, -1
-        )
+        binned = np.array([_quarters(plane).sum(axis=(1, 3)) / 2 for plane in pair])
+        blocks = binned.reshape(2, rows, side, columns, side, -1)
         energy = blocks.var(axis=(2, 4), ddof=1).mean(axis=(0, -1))
         change = (blocks[0] - blocks[1]).var(axis=(1, 3), ddof=1).mean(axis=-1) / 2
         found.append([energy.ravel(), change.ravel()])
@@ -97,3 +96,8 @@ def _quarters(image: np.ndarray) -> np.ndarray:
     """(H, W, C) -> (H / 2, 2, W / 2, 2, C), without an odd last row or column."""
     height, width = (length // 2 for length in image.shape[:2])
     return image[: 2 * height, : 2 * width].reshape(height, 2, width, 2, -1)
+
+
+def _evenly(length: int, most: int) -> np.ndarray:
+    """At most so many indices, at even steps."""
+    return np.unique(np.linspace(0, length - 1, most).round().astype(int))

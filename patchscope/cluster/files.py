@@ -10,7 +10,7 @@ import numpy as np
 
 from patchcore import NoiseModel
 from patchcore.image import as_image
-from patchcore.progress import Callback, Progress, portion, silent
+from patchcore.progress import Callback, Progress, nth_portion, portion, silent
 from patchcore.stack import Layout
 from patchcore.stack.likeness import is_spectrum
 from patchscope import __version__
@@ -69,7 +69,7 @@ def denoise_file(
 
     denoising = portion(progress, 0, 1 - SAVING_SHARE)
     for done, (piece, pending) in enumerate(workers.ahead(started()), resumed):
-        stage, part = f"Piece {done + 1} of {total}", portion(denoising, done / total, (done + 1) / total)
+        stage, part = f"Piece {done + 1} of {total}", nth_portion(denoising, done, total)
         part(Progress(0, stage))
         store.put(piece, pending(_staged(part, stage))[pieces.key_of(piece.inner, layout.axes)])
     progress(Progress(1 - SAVING_SHARE, "Saving"))

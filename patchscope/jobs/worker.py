@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from patchcore import InputError, Progress
-from patchcore.progress import portion
+from patchcore.progress import nth_portion
 from patchscope.figures.raster import spaced_bands
 
 REPORT_SECONDS = 0.25
@@ -47,7 +47,7 @@ def main() -> None:
     steps, reporter = pickle.load(sys.stdin.buffer), Reporter()
     try:
         for index, step in enumerate(steps):
-            send((index, step(progress=portion(reporter, index / len(steps), (index + 1) / len(steps)))))
+            send((index, step(progress=nth_portion(reporter, index, len(steps)))))
     except InputError as error:
         send(error)
 

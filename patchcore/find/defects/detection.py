@@ -21,9 +21,9 @@ VALUES_SAMPLED = 60_000
 # The side of the square over which a rougher part of the image gets a spread of its own.
 LOCAL = 49
 MEDIAN_OF_ABSOLUTE = 0.6745
-# Peaks this near are one. So are those within a patch of one that is this many times as high.
+# Peaks this near are one. A peak within a patch of one that is this many times as high is its side lobe.
 APART = 5.0
-OVERSHADOWED = 3.0
+SIDE_LOBE_RATIO = 3.0
 # The tail is judged by the score that this share of the quiet places exceeds.
 TAIL = 0.003
 # A tail that is this much wider than a Gaussian's cannot be extrapolated to a false-alarm rate.
@@ -59,9 +59,8 @@ class Residual:
         for blur in BLURS:
             level = ndimage.gaussian_filter(brightness, blur / 2, truncate=2)
             for colour in basis:
-                field = ndimage.gaussian_filter(
-                    (values - expected) @ colour * weights, blur, mode="constant", truncate=3
-                )
+                field = (values - expected) @ colour * weights
+                field = ndimage.gaussian_filter(field, blur, mode="constant", truncate=3)
                 field /= np.maximum(_spread_by_level(field, level, sample), least)
                 field /= _spread_by_coverage(field, coverage, sample)
                 spread = _local_spread(field, known)
@@ -85,15 +84,12 @@ class Residual:
         order = np.argsort(depth[y, x], kind="stable")
         y, x = y[order], x[order]
         scores = -depth[y, x]
-        right, down = (
-            vertex(depth[y, x - 1], -scores, depth[y, x + 1]),
-            vertex(depth[y - 1, x], -scores, depth[y + 1, x]),
-        )
-        centers = np.column_stack([x - 1 + right[0], y - 1 + down[0]])
+        right = vertex(depth[y, x - 1], -scores, depth[y, x + 1])[0]
+        down = vertex(depth[y - 1, x], -scores, depth[y + 1, x])[0]
+        centers = np.column_stack([x - 1 + right, y - 1 + down])
         higher, lower = KDTree(centers).query_pairs(SIZE, output_type="ndarray").T
-        same = (np.hypot(*(centers[higher] - centers[lower]).T) < APART) | (
-            scores[higher] > OVERSHADOWED * scores[lower]
-        )
+        near = np.hypot(*(centers[higher] - centers[lower]).T) < APART
+        same = near | (scores[higher] > SIDE_LOBE_RATIO * scores[lower])
         return np.delete(centers, lower[same], axis=0), np.delete(scores, lower[same])
 
     def threshold(self, false_alarms: float) -> float | None:
@@ -107,11 +103,11 @@ class Residual:
             return None
         # Neighbouring blurs see much the same, and count as half a test each.
         width = float(np.quantile(self.score[quiet], 1 - TAIL) / -special.ndtri(TAIL / len(self.roughness)))
+        if width > WIDEST_TAIL:
+            return None
         # The spreads are estimated from few independent values in a small image: Student's correction.
         degrees = self.known.sum() * np.median(self.roughness) / BRIGHTNESS_CLASSES / 2 + 1
-        return (
-            float(gaussian * (1 + gaussian**2 / (4 * degrees)) * max(width, 1) ** 2) if width <= WIDEST_TAIL else None
-        )
+        return float(gaussian * (1 + gaussian**2 / (4 * degrees)) * max(width, 1) ** 2)
 
 
 def _roughness(field: np.ndarray, sample: np.ndarray) -> float:
@@ -141,7 +137,6 @@ def _spread_by_coverage(field: np.ndarray, coverage: np.ndarray, sample: np.ndar
 
 def _local_spread(field: np.ndarray, known: np.ndarray) -> np.ndarray:
     """At least 1. Values are clipped, so that a defect hardly raises its own."""
-    squares, counts = (
-        ndimage.uniform_filter(part, LOCAL) for part in (np.minimum(field**2, 6) * known, known.astype("f4"))
-    )
+    squares = ndimage.uniform_filter(np.minimum(field**2, 6) * known, LOCAL)
+    counts = ndimage.uniform_filter(known.astype(np.float32), LOCAL)
     return np.sqrt(np.maximum(squares / counts.clip(min=0.01), 1))

@@ -32,9 +32,7 @@ def expected_image(field: Field, progress: Callback) -> tuple[np.ndarray, np.nda
 
     def work(tile: Tile) -> tuple[np.ndarray, np.ndarray] | None:
         values = field.values[tile.padded]
-        places = usable[tile.padded[0].start :, tile.padded[1].start :][
-            : len(values) - size + 1, : values.shape[1] - size + 1
-        ]
+        places = usable[*(slice(span.start, span.stop - size + 1) for span in tile.padded)]
         # The patches whose centres lie in the tile's core, as far as they fit.
         spans = (
             np.clip([span.start - size // 2, span.stop - 1 - size // 2], 0, n - 1)
@@ -64,14 +62,13 @@ def _predict(
     shape = len(rows), -1, size * size, values.shape[2]
     neighbours = extract(values, size, near_rows, near_columns).reshape(shape)
     neighbours -= neighbours.mean(axis=2, keepdims=True)
-    # Without each pixel's two extremes, a defect in one neighbour leaves no ghost.
+    # Without each pixel's two extremes, a defect in one neighbour does not show in the prediction.
     predicted = (neighbours.sum(axis=1) - neighbours.min(axis=1) - neighbours.max(axis=1)) / (neighbours.shape[1] - 2)
     predicted += np.median(extract(values, size, rows, columns).reshape(predicted.shape) - predicted, axis=1)[:, None]
     corners, counts = rows * values.shape[1] + columns, enough[:, None].repeat(size * size, axis=1).astype(np.float32)
     predicted *= counts[..., None]
-    return fold_at(values.shape, predicted.reshape(len(rows), -1), corners), fold_at(
-        (*values.shape[:2], 1), counts, corners
-    )
+    total = fold_at(values.shape, predicted.reshape(len(rows), -1), corners)
+    return total, fold_at((*values.shape[:2], 1), counts, corners)
 
 
 def _features(values: np.ndarray, usable: np.ndarray, size: int) -> np.ndarray:

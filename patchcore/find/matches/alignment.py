@@ -21,11 +21,9 @@ def mean_and_deviation(
             origin = patches[0].copy()
         patches -= origin
         patches *= known
-        count, total, squares = (
-            count + known.sum(axis=0),
-            total + patches.sum(axis=0),
-            squares + np.square(patches).sum(axis=0),
-        )
+        count += known.sum(axis=0)
+        total += patches.sum(axis=0)
+        squares += np.square(patches).sum(axis=0)
     count[count == 0] = np.nan
     return origin + total / count, np.sqrt((squares / count - (total / count) ** 2).clip(min=0))
 

@@ -85,10 +85,8 @@ class Template:
         """(1 or 2, 1 or ANGLES, side, side, C): as it appears in an image, plain and mirrored, at each angle."""
         angles = np.linspace(0, 2 * np.pi, ANGLES if rotate else 1, endpoint=False)
         side = len(self.values)
-        centers, directions = (
-            np.full((len(angles), 2), 2.0 * side // 2),
-            np.column_stack([-np.sin(angles), np.cos(angles)]),
-        )
+        centers = np.full((len(angles), 2), 2.0 * side // 2)
+        directions = np.column_stack([-np.sin(angles), np.cos(angles)])
         margins = [(side - side // 2,) * 2] * 2 + [(0, 0)]
         faces = [self.values, self.values[:, ::-1]][: 1 + mirror]
         return np.stack(

@@ -19,12 +19,12 @@ GAP_DEPTH = 0.6
 MINOR = 0.12
 # A turned patch must beat an upright one by this much in squared distance, and by half of what noise adds.
 # Otherwise a symmetric motif would be turned to fit its noise.
-HANDICAP = 0.015
+TURN_PENALTY = 0.015
 
 
 def one_for_each(places: Places, template: Template, noise: float) -> Places:
     """The places by distance, less those that show the same thing as a nearer one. The first is the click."""
-    places = places[np.argsort(places.distances**2 + (HANDICAP + noise**2 / 2) * ~places.upright, kind="stable")]
+    places = places[np.argsort(places.distances**2 + (TURN_PENALTY + noise**2 / 2) * ~places.upright, kind="stable")]
     # After a click beside a symmetric motif, its turned patches have different centres and the same pivot.
     extent = _extent(template)
     pivot = _pivot(places, 0.6 * extent, noise)

@@ -96,9 +96,8 @@ class Search:
         for offset in offsets[np.hypot(*offsets.T) < MOST_DRIFT][:1]:
             found = replace(found, centers=found.points(offset))
         # Past the box's edge the scan saw the last pixels repeated.
-        found = found[
-            box.grown(1 - int(self.diameter / 2), field.shape).holds(found.centers) & self._well_observed(found)
-        ]
+        inside = box.grown(1 - int(self.diameter / 2), field.shape).holds(found.centers)
+        found = found[inside & self._well_observed(found)]
         # A fine lattice can pass for noise. Many places that lie nearer than noise allows show that it has.
         if len(found) > 2 * ENOUGH:
             noise = min(noise, 1.3 * float(np.partition(found.distances, 2 * ENOUGH)[2 * ENOUGH]))

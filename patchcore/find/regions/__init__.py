@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from patchcore.display import shown
 from patchcore.errors import require_whole
-from patchcore.find.field import Field, interpolated
+from patchcore.find.field import Field, between_knots
 from patchcore.find.regions.merging import blurred, label_cells, memberships
 from patchcore.find.regions.textures import CELL, SIZE, Cells, PatchGrid, Textures
 from patchcore.numerics.threads import ordered_map
@@ -167,7 +167,7 @@ def _enlarged(votes: np.ndarray, grid: PatchGrid, shape: tuple[int, ...]) -> np.
     """Each pixel's label, from votes that are interpolated between the patches."""
     labels, best = np.zeros(shape, np.uint8), np.full(shape, -np.inf, np.float32)
     for label, own in enumerate(votes):
-        enlarged = interpolated(interpolated(own, grid.columns, shape[1], 1), grid.rows, shape[0], 0)
+        enlarged = between_knots(between_knots(own, grid.columns, shape[1], 1), grid.rows, shape[0], 0)
         labels[enlarged > best] = label
         np.maximum(best, enlarged, out=best)
     return labels

@@ -9,7 +9,7 @@ from patchcore.find.regions.textures import Cells, Textures
 from patchcore.models.mixture import initial_labels
 
 FIRST_REGIONS = 16
-# A cell's evidence against a texture counts up to this many nats a patch, so that no outlier outvotes its neighbours.
+# A cell's evidence against a texture counts up to this many nats a patch, so that no outlier outweighs its neighbours.
 MOST_EVIDENCE = 3.0
 EVIDENCE_BLUR = 0.7
 # The Potts prior: nats a patch for agreeing with all neighbouring cells.
@@ -118,7 +118,7 @@ def _distinctness(cells: Cells, labels: np.ndarray, most_separation: float) -> n
 
 
 def _held_out_densities(cells: Cells, members: np.ndarray) -> np.ndarray:
-    """(k, n), from textures fitted to the other colour of a chessboard: no cell vouches for its own region."""
+    """(k, n), from textures fitted to the other colour of a chessboard: no cell is scored by a fit to itself."""
     black = (np.indices(cells.shape) // 2).sum(axis=0).ravel() % 2 == 0
     # A trace of the whole image gives a texture to a region that lies on one colour only.
     trace = 0.05 / len(black)

@@ -5,7 +5,7 @@ from math import prod
 
 import numpy as np
 
-from patchcore.progress import Callback, portion
+from patchcore.progress import Callback, nth_portion
 from patchcore.restore.operators import Mask
 from patchcore.restore.preparation.stack_fill import fill_stack
 from patchcore.restore.problem import Estimate, Problem, Solve
@@ -24,7 +24,7 @@ def plane_by_plane(solve: Solve, problem: Problem, progress: Callback) -> Estima
         if not np.ptp(image[rows], axis=(0, 1)).any():
             continue
         own = replace(problem, values=problem.values[rows], operator=None if known is None else Mask(known))
-        estimate = solve(replace(own, planes=(1, 1)), portion(progress, plane / count, (plane + 1) / count))
+        estimate = solve(replace(own, planes=(1, 1)), nth_portion(progress, plane, count))
         image[rows] = estimate.image
         if estimate.spread is not None:
             spread = np.zeros_like(image) if spread is None else spread

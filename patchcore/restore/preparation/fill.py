@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from patchcore.numerics.grids import laplacian
 from patchcore.numerics.linalg import conjugate_gradients
 from patchcore.progress import Callback, Progress, portion, silent
 
@@ -40,16 +41,6 @@ def smooth_fill(values: np.ndarray, observed: np.ndarray, progress: Callback = s
     for done in conjugate_gradients(force, filled, -force(filled), steps):
         progress(Progress(0.25 + 0.75 * done, "Smooth fill"))
     return filled
-
-
-def laplacian(image: np.ndarray) -> np.ndarray:
-    """The sum of each pixel's differences from its four neighbours, or from as many as it has."""
-    result = np.zeros_like(image)
-    for here, there in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):
-        difference = image[here] - image[there]
-        result[here] += difference
-        result[there] -= difference
-    return result
 
 
 def _block_sums(values: np.ndarray) -> np.ndarray:

@@ -8,6 +8,8 @@ import numpy as np
 from scipy.fft import fftfreq, rfft2, rfftfreq
 from scipy.ndimage import correlate1d, gaussian_filter
 
+from patchcore.numerics.grids import interpolated
+
 # A mask is judged by its middle, of this side.
 SAMPLE = 256
 # It is periodic if one fine wave has this share of its strongest possible amplitude. Holes have only coarse ones.
@@ -17,7 +19,7 @@ STRIPED = (0.85, 0.95)
 # The pixels over which that is measured.
 REACH = 5.0
 # How much of the stripes' finest wave is left out of the missing values, since its alias has the opposite sign.
-CAUTION = 0.6
+SOFTENING = 0.6
 
 
 def is_periodic(observed: np.ndarray) -> bool:
@@ -40,14 +42,14 @@ def soften_aliases(image: np.ndarray, observed: np.ndarray) -> None:
     if max(periods) == 1:
         return
     firsts = [kept[0] % period for kept, period in zip(lines, periods, strict=True)]
-    samples = cautious = image[firsts[0] :: periods[0], firsts[1] :: periods[1]]
-    doubt = np.zeros(samples.shape[:2], np.float32)
+    samples = softened = image[firsts[0] :: periods[0], firsts[1] :: periods[1]]
+    striped = np.zeros(samples.shape[:2], np.float32)
     for axis in (axis for axis, period in enumerate(periods) if period > 1):
-        doubt = np.maximum(doubt, _stripes(samples, axis, np.divide(REACH, periods)))
-        cautious = cautious + CAUTION / 4 * correlate1d(cautious, [1, -2, 1], axis)
-    both = np.dstack([cautious, doubt])
+        striped = np.maximum(striped, _stripes(samples, axis, np.divide(REACH, periods)))
+        softened = softened + SOFTENING / 4 * correlate1d(softened, [1, -2, 1], axis)
+    both = np.dstack([softened, striped])
     for axis in (0, 1):
-        both = _interpolated(both, axis, (np.arange(image.shape[axis]) - firsts[axis]) / periods[axis])
+        both = interpolated(both, (np.arange(image.shape[axis]) - firsts[axis]) / periods[axis], axis)
     image += both[..., -1:] * (both[..., :-1] - image) * ~seen[..., None]
 
 
@@ -58,9 +60,3 @@ def _stripes(samples: np.ndarray, axis: int, reach: np.ndarray) -> np.ndarray:
     pairs = (curvature, beside), (curvature, curvature), (beside, beside)
     cross, first, second = (gaussian_filter(np.vecdot(*pair), reach) for pair in pairs)
     return np.interp(-cross / np.sqrt(first * second + np.finfo(np.float32).tiny), STRIPED, (0, 1)).astype(np.float32)
-
-
-def _interpolated(values: np.ndarray, axis: int, places: np.ndarray) -> np.ndarray:
-    below = np.floor(places).astype(int)
-    first, second = (np.moveaxis(values.take(index, axis, mode="clip"), axis, -1) for index in (below, below + 1))
-    return np.moveaxis(first + (places - below).astype(np.float32) * (second - first), -1, axis)

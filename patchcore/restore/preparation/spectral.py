@@ -10,11 +10,12 @@ from scipy.sparse import csr_array
 
 from patchcore.image import COLOUR_BANDS
 from patchcore.numerics.bands import opponent_basis, principal_spectra
+from patchcore.numerics.grids import laplacian
 from patchcore.numerics.linalg import conjugate_gradients, ridge_inverse
 from patchcore.numerics.products import product
 from patchcore.numerics.tiles import Tile, map_tiles, sample_tiles, tiles
 from patchcore.progress import Callback, Progress, portion
-from patchcore.restore.preparation.fill import laplacian, smooth_fill
+from patchcore.restore.preparation.fill import smooth_fill
 
 # A component weaker than the noise in each pixel can still be found from many pixels, so some always stay.
 LEAST_RANK = 8

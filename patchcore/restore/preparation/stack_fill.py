@@ -4,6 +4,7 @@ from math import prod
 
 import numpy as np
 
+from patchcore.numerics.grids import laplacian
 from patchcore.numerics.linalg import conjugate_gradients
 from patchcore.progress import Callback, Progress, silent
 from patchcore.restore.preparation.fill import TENSION, smooth_fill
@@ -32,8 +33,8 @@ def fill_stack(
     weights, missing = [*coupling, 1.0, 1.0], ~observed
 
     def force(tall: np.ndarray) -> np.ndarray:
-        curvature = _laplacian(tall.reshape(shape), weights)
-        return ((_laplacian(curvature, weights) + TENSION * curvature) * missing).reshape(tall.shape)
+        curvature = laplacian(tall.reshape(shape), weights)
+        return ((laplacian(curvature, weights) + TENSION * curvature) * missing).reshape(tall.shape)
 
     tall = filled.reshape(-1, *shape[3:])
     for share in conjugate_gradients(force, tall, -force(tall), STEPS):
@@ -59,12 +60,3 @@ def _semivariance(filled: np.ndarray, observed: np.ndarray, axis: int) -> float:
         return np.inf
     steps, pairs = np.diff(filled, axis=axis), np.delete(observed, 0, axis) & np.delete(observed, -1, axis)
     return float(np.mean(np.square(steps), where=pairs if pairs.any() else True, dtype=np.float64)) / 2 + 1e-12
-
-
-def _laplacian(stack: np.ndarray, weights: list[float]) -> np.ndarray:
-    result = np.zeros_like(stack)
-    for axis, weight in enumerate(weights):
-        steps, sums = np.moveaxis(weight * np.diff(stack, axis=axis), axis, 0), np.moveaxis(result, axis, 0)
-        sums[:-1] -= steps
-        sums[1:] += steps
-    return result

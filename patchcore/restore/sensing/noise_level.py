@@ -21,7 +21,7 @@ LEVELS = np.geomspace(1e-3, 1, 40)
 SAMPLE_VALUES = 10_000
 EM_STEPS = 20
 # The answer is the least level whose log-likelihood is within this of the best, since blurring is the worse error.
-DOUBT = 4.0
+LIKELIHOOD_MARGIN = 4.0
 
 
 def estimate_measurement_noise(equations: Equations) -> float:
@@ -40,7 +40,7 @@ def estimate_measurement_noise(equations: Equations) -> float:
     strengths, values, responses = np.array(spectra, np.float32).swapaxes(0, 1)
     signal = np.multiply.outer(CONTRASTS.astype(np.float32) ** 2, strengths)
     scores = np.array([_log_likelihood(signal + np.float32(level**2), values, responses) for level in LEVELS])
-    least = np.argmax(scores >= scores.max() - DOUBT)
+    least = np.argmax(scores >= scores.max() - LIKELIHOOD_MARGIN)
     return float(LEVELS[least] * spread) if least else 0.0
 
 

@@ -15,7 +15,7 @@ from patchcore.numerics.bands import principal_spectra
 from patchcore.numerics.linalg import conjugate_gradients, diagonals
 from patchcore.numerics.products import covariance, product
 from patchcore.numerics.tiles import Tile, Window, map_tiles
-from patchcore.progress import Callback, Progress, portion
+from patchcore.progress import Callback, Progress, nth_portion, portion
 from patchcore.restore.preparation.spectral import MOST_RANK, POOLED, STAGE, SpectralModel
 from patchcore.restore.sensing.equations import Equations
 from patchcore.restore.sensing.linear_estimate import SMOOTH
@@ -45,7 +45,7 @@ def fit_measured_cube(equations: Equations, start: np.ndarray, sigma: float, pro
     spectra = spectra[: ranks[0]]
     model = SpectralModel(mean, spectra, product(start, spectra.T) - spectra @ mean, np.full_like(mean, floors[0]))
     for done, (rank, floor) in enumerate(zip(ranks, floors, strict=True)):
-        part = portion(progress, done / ROUNDS, (done + 1) / ROUNDS)
+        part = nth_portion(progress, done, ROUNDS)
         if rank > len(model.spectra):
             model = _grown(equations, model, rank, portion(part, 0, 0.2))
         model = _refitted(equations, model, floor, portion(part, 0.2, 1))

@@ -20,9 +20,9 @@ from patchcore.restore.solver import plug_and_play
 from patchcore.sparse.learners import Noise
 
 PLANS: dict[Effort, Plan] = {
-    "fast": Plan(2, 3000, (2, 1), (2, 2)),
-    "normal": Plan(3, 6000, (1, 1), (1, 3)),
-    "best": Plan(10, 8000, (1, 2), (1, 4)),
+    "fast": Plan(rounds=2, partition=3000, grid=(2, 1), last_grid=(2, 2)),
+    "normal": Plan(rounds=3, partition=6000, grid=(1, 1), last_grid=(1, 3)),
+    "best": Plan(rounds=10, partition=8000, grid=(1, 2), last_grid=(1, 4)),
 }
 # Patches of 4×4 are no better, and cost twice as much.
 SIZE = 3

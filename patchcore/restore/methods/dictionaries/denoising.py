@@ -4,7 +4,7 @@ import numpy as np
 
 from patchcore.image import COLOUR_BANDS, PATCH
 from patchcore.progress import Callback, portion
-from patchcore.restore.methods.dictionaries.overlap import average_patches, without_preview
+from patchcore.restore.methods.dictionaries.overlap import average_patches
 from patchcore.restore.methods.dictionaries.scene import Scene
 from patchcore.restore.methods.dictionaries.training import JOINT_COMPONENTS, Display, train
 from patchcore.restore.preparation.spectral import principal_components
@@ -38,8 +38,8 @@ def denoise(method: str, problem: Problem, progress: Callback) -> Estimate:
     inferred = method == "bpfa" and start.inferred and not problem.is_cube
     sigma = learner.sigma_trace[-1] if inferred else problem.sigma
     # The sampler counts as noise the texture that few atoms cannot code, which is better kept.
-    noise, coding = Noise(min(sigma, problem.sigma), TEMPERING), portion(progress, learned, 1)
-    coding = without_preview(coding) if problem.is_cube else coding
+    noise = Noise(min(sigma, problem.sigma), TEMPERING)
+    coding = portion(progress, learned, 1, previews=not problem.is_cube)
     image, variance = average_patches(scene, learner, noise, GRIDS[effort], rng, coding)
     if variance is not None:
         variance += (noise.sigma / scene.size) ** 2  # of a patch's mean, which is not sampled

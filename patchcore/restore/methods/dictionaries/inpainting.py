@@ -24,15 +24,15 @@ from patchcore.sparse.learners import Noise
 
 # Many thin rounds do more than a few thorough ones.
 PLANS: dict[Effort, Plan] = {
-    "fast": Plan(8, 3000, (4, 1), (3, 2)),
-    "normal": Plan(24, 4000, (4, 1), (2, 3)),
-    "best": Plan(48, 16_000, (2, 1), (1, 4)),
+    "fast": Plan(rounds=8, partition=3000, grid=(4, 1), last_grid=(3, 2)),
+    "normal": Plan(rounds=24, partition=4000, grid=(4, 1), last_grid=(2, 3)),
+    "best": Plan(rounds=48, partition=16_000, grid=(2, 1), last_grid=(1, 4)),
 }
 # Noise makes codes short, and calls for more patches to average over.
 NOISY_PLANS: dict[Effort, Plan] = {
-    "fast": Plan(8, 6000, (3, 1), (2, 2)),
-    "normal": Plan(20, 12_000, (2, 1), (1, 3)),
-    "best": Plan(40, 24_000, (1, 1), (1, 8)),
+    "fast": Plan(rounds=8, partition=6000, grid=(3, 1), last_grid=(2, 2)),
+    "normal": Plan(rounds=20, partition=12_000, grid=(2, 1), last_grid=(1, 3)),
+    "best": Plan(rounds=40, partition=24_000, grid=(1, 1), last_grid=(1, 8)),
 }
 # From the contrast of strong edges down to a photograph's own grain.
 FIRST, LAST = Noise(0.09, 2.0), Noise(0.015, 2.0)

@@ -1,7 +1,5 @@
 """From estimates of overlapping patches to one image, tile by tile."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from patchcore.numerics.tiles import Tile, map_tiles, tiles, weighted_mean
@@ -58,11 +56,6 @@ def average_patches(
         image[covered] = scene.image[covered] + weighted_mean(sums[1][covered].copy(), sums[0][covered], 0)
     change, *squares = (weighted_mean(total, sums[0], 0) for total in sums[1:])
     return image, np.maximum(squares[0] - change**2, 0) if squares else None
-
-
-def without_preview(progress: Callback) -> Callback:
-    """The callback for a scene that is not the picture itself."""
-    return lambda report: progress(replace(report, preview=None))
 
 
 def _on_grid(length: int, stride: int, rng: np.random.Generator) -> np.ndarray:

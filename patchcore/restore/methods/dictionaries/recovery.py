@@ -25,9 +25,9 @@ from patchcore.sparse.learners import Noise
 from patchcore.sparse.signals import Signals
 
 PLANS: dict[Effort, Plan] = {
-    "fast": Plan(6, 6000, (4, 1), (3, 2)),
-    "normal": Plan(16, 12_000, (3, 1), (2, 3)),
-    "best": Plan(40, 24_000, (2, 2), (1, 4)),
+    "fast": Plan(rounds=6, partition=6000, grid=(4, 1), last_grid=(3, 2)),
+    "normal": Plan(rounds=16, partition=12_000, grid=(3, 1), last_grid=(2, 3)),
+    "best": Plan(rounds=40, partition=24_000, grid=(2, 2), last_grid=(1, 4)),
 }
 # σ ends well above a photograph's grain, since the dual variable amplifies the detail that is coded.
 FIRST, LAST = Noise(0.16, 3.0), Noise(0.075, 3.0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from patchcore.progress import Callback, Progress, portion
-from patchcore.restore.methods.dictionaries.overlap import STAGE, average_patches, without_preview
+from patchcore.restore.methods.dictionaries.overlap import STAGE, average_patches
 from patchcore.restore.methods.dictionaries.scene import Scene
 from patchcore.restore.methods.dictionaries.training import Display
 from patchcore.restore.problem import Estimate
@@ -53,7 +53,7 @@ class LearningDenoiser:
         self.learner.learn(scene.sample(self.plan.partition, self.rng), noise, MEMORY, self.rng)
         self.rounds_done += 1
         grid = self.plan.last_grid if self.rounds_done == self.plan.rounds else self.plan.grid
-        coding = without_preview(portion(progress, 0.1, 1))
+        coding = portion(progress, 0.1, 1, previews=False)
         estimate, self.variance = average_patches(scene, self.learner, noise, grid, self.rng, coding)
         progress(Progress(1, STAGE, atoms=self.display.atoms(self.learner)))
         return np.dstack([estimate, *self.uncoded])

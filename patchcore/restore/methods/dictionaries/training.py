@@ -53,9 +53,8 @@ class Display:
 
     def atoms(self, learner: Pursuit) -> np.ndarray:
         """(K, size, size, C) unit atoms in the image's own bands."""
-        atoms = (learner.atoms if self.basis is None else product(learner.atoms, self.basis)).reshape(
-            -1, *self.patch_shape
-        )
+        rows = learner.atoms if self.basis is None else product(learner.atoms, self.basis)
+        atoms = rows.reshape(-1, *self.patch_shape)
         if self.spectral is not None:
             atoms = atoms @ self.spectral.spectra[: self.patch_shape[2]]
         return atoms / np.sqrt(np.sum(atoms**2, axis=(1, 2, 3), keepdims=True))

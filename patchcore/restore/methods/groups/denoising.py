@@ -13,7 +13,7 @@ from patchcore.image import PATCH
 from patchcore.noise.blocks import SPECTRUM_BLOCK, resampled, sample_of
 from patchcore.noise.cubes import LEAST_BANDS
 from patchcore.numerics.products import covariance
-from patchcore.progress import Callback, Progress, portion
+from patchcore.progress import Callback, Progress, nth_portion, portion
 from patchcore.restore.methods.groups import noise_schedules, schedules, stack_schedules
 from patchcore.restore.methods.groups.estimator import STAGE, estimate_image
 from patchcore.restore.methods.groups.matching import find_groups
@@ -35,9 +35,7 @@ def denoise(problem: Problem, progress: Callback) -> Estimate:
     for index, bands in enumerate(families):
         spectra = None if problem.spectra is None else problem.spectra[bands]
         family = replace(problem, values=np.ascontiguousarray(problem.values[..., bands]), spectra=spectra)
-        image[..., bands] = _at_two_scales(
-            family, portion(progress, index / len(families), (index + 1) / len(families), previews=False)
-        )
+        image[..., bands] = _at_two_scales(family, nth_portion(progress, index, len(families), previews=False))
     return Estimate(image, problem.sigma)
 
 
@@ -94,7 +92,7 @@ def _at_one_scale(problem: Problem, progress: Callback) -> np.ndarray:
         model = SpectralModel.in_basis(problem.values, np.diag(levels / levels[0]), levels[0] * problem.sigma)
         spectra = spectra / levels[:, None, None]
     chains = stack_schedules.denoising(problem) if problem.is_stack else chains
-    shares = (portion(progress, index / len(chains), (index + 1) / len(chains)) for index in range(len(chains)))
+    shares = (nth_portion(progress, index, len(chains)) for index in range(len(chains)))
     return model.cube(np.divide(sum(map(partial(run_passes, model, spectra), chains, shares)), len(chains)))
 
 
@@ -103,7 +101,7 @@ def run_passes(
 ) -> np.ndarray:
     noisy = estimate = model.maps
     for turn, step in enumerate(passes):
-        part = portion(progress, turn / len(passes), (turn + 1) / len(passes))
+        part = nth_portion(progress, turn, len(passes))
         grouping = step.grouping.within(noisy.shape)
         guide = _blend(estimate[..., 0], noisy[..., 0], GUIDE_FEEDBACK)
         found = find_groups(guide, grouping, model.sigma, turn, None, portion(part, 0, 0.3))

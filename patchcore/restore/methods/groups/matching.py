@@ -12,7 +12,7 @@ from patchcore.numerics.threads import ordered_map
 from patchcore.patches.grid import patch_table
 from patchcore.patches.search import distance_scores, smallest
 from patchcore.progress import Callback, Progress
-from patchcore.restore.methods.groups.settings import Grouping
+from patchcore.restore.methods.groups.settings import TURN_SHIFTS, Grouping
 
 # Seeds along a tile of one plane, and of a stack: enough groups to outweigh the interpreter, few enough to stay
 # near the cache.
@@ -46,9 +46,8 @@ def find_groups(
     """Group the patches of a (planes · H, W) guide. Each `turn` shifts the seeds. Only `wanted` pixels get seeds."""
     shape = prod(grouping.planes), len(guide) // prod(grouping.planes), guide.shape[1]
     planes, wanted_in_planes = guide.reshape(shape), None if wanted is None else wanted.reshape(shape)
-    # The plastic number's sequence spreads successive shifts evenly in two dimensions.
-    rows = _seeds(shape[1], grouping.size, grouping.stride, turn * 0.7549)
-    columns = _seeds(shape[2], grouping.size, grouping.stride, turn * 0.5698)
+    rows = _seeds(shape[1], grouping.size, grouping.stride, turn * TURN_SHIFTS[0])
+    columns = _seeds(shape[2], grouping.size, grouping.stride, turn * TURN_SHIFTS[1])
     seeds = TILE_SEEDS if len(planes) == 1 else STACK_TILE_SEEDS
     downs, acrosses = _Axis.tiles(rows, shape[1], seeds, grouping), _Axis.tiles(columns, shape[2], seeds, grouping)
 

@@ -3,6 +3,10 @@
 from dataclasses import dataclass, replace
 from math import prod
 
+# Each turn shifts a grid down and across by these shares of its spacing. They are the plastic number's sequence,
+# which spreads successive shifts evenly in two dimensions.
+TURN_SHIFTS = 0.7549, 0.5698
+
 
 @dataclass(frozen=True)
 class Grouping:

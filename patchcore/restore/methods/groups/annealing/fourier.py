@@ -14,6 +14,7 @@ from scipy.fft import fftfreq, irfft2, rfft2, rfftfreq
 
 from patchcore.numerics.tiles import Tile, map_tiles, tiles
 from patchcore.progress import Callback, Progress
+from patchcore.restore.methods.groups.settings import TURN_SHIFTS
 
 # Pixels along a tile, whose windows then stay near the cache.
 TILE = 256
@@ -38,7 +39,7 @@ def removed_by_shrinkage(
     """
     hop = side // 2
     taper, precision = _window(side, tilt)
-    shifts = [int(turn * step % 1 * hop) for step in (0.7549, 0.5698)]
+    shifts = [int(turn * step % 1 * hop) for step in TURN_SHIFTS]
 
     def work(tile: Tile) -> np.ndarray | None:
         if wanted is not None and not wanted[tile.core].any():

@@ -32,7 +32,7 @@ class Opening:
         return 8 * round(np.interp(step, (0, self.steps - 1), self.sides) / 8)
 
 
-NO_OPENING = Opening(0, (1, 1), (16, 16))
+NO_OPENING = Opening(steps=0, levels=(1, 1), sides=(16, 16))
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ GRAY = Annealing(
     members=(24, 48),
     stride=10,
     shrinkage=Shrinkage(relative_ridge=0.001),
-    opening=Opening(10, (0.6, 0.15), (24, 16)),
+    opening=Opening(steps=10, levels=(0.6, 0.15), sides=(24, 16)),
     fourier_share=0.3,
     least_contrast=0.8,
 )
@@ -99,7 +99,7 @@ HOLES = replace(
     members=(16, 24),
     stride=10,
     shrinkage=Shrinkage(bands_together=COLOUR_BANDS, relative_ridge=0.001),
-    opening=Opening(8, (1.8, 0.3), (64, 48)),
+    opening=Opening(steps=8, levels=(1.8, 0.3), sides=(64, 48)),
     fourier_side=24,
     least_contrast=0.2,
 )

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import find_objects, label, maximum_filter
 
-from patchcore.progress import Callback, Progress
+from patchcore.progress import Callback, Progress, nth_portion
 from patchcore.restore.operators import Mask
 from patchcore.restore.problem import Estimate, Problem, Solve
 
@@ -28,12 +28,9 @@ def hole_by_hole(solve: Solve, problem: Problem, progress: Callback) -> Estimate
         return solve(problem, progress)
     image = problem.values.copy()
     for index, box in enumerate(boxes):
-
-        def relay(report: Progress, index: int = index) -> object:
-            return progress(Progress((index + report.fraction) / len(boxes), report.stage))
-
+        part = nth_portion(progress, index, len(boxes), previews=False)
         window = tuple(slice(CELL * span.start, CELL * span.stop) for span in box)
-        filled = solve(replace(problem, values=problem.values[window], operator=Mask(observed[window])), relay).image
+        filled = solve(replace(problem, values=problem.values[window], operator=Mask(observed[window])), part).image
         # A box may cut through another cluster, which has better surroundings in its own.
         own = (clusters[box] == index + 1).repeat(CELL, axis=0).repeat(CELL, axis=1)
         np.copyto(image[window], filled, where=own[: len(filled), : filled.shape[1], None])
