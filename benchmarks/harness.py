@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from patchcore import psnr
 
 Result = TypeVar("Result")
+Rows = Iterator[Sequence[object]]
 
 
 def data_folder() -> Path:
@@ -75,3 +76,9 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
     print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+def mirrored(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The image, cut to that shape or mirrored at its borders up to it."""
+    part = image[tuple(map(slice, shape))]
+    return np.pad(part, [(0, wanted - has) for wanted, has in zip(shape, part.shape, strict=True)], "symmetric")

@@ -15,7 +15,7 @@ from benchmarks.inputs.photos import save_photo
 REPEATS = 11
 
 # The clock starts at the click, and is read on the first frame drawn with the condition true.
-HELPERS = """
+TIMING_SCRIPT = """
 addEventListener('click', () => { window.clickedAt = Date.now() }, true);
 window.fresh = query => [...document.querySelectorAll(query)].find(found => !found.closest('[data-stale=true]'));
 window.headline = () => fresh('[data-testid=stMain] h3')?.textContent ?? '';
@@ -33,7 +33,7 @@ SHOWN = {
 
 def opened(browser: Browser, url: str) -> Tab:
     tab = Tab(browser, url)
-    tab.page.add_init_script(HELPERS)
+    tab.page.add_init_script(TIMING_SCRIPT)
     tab.page.reload()
     tab.headline.wait_for()
     tab.settle()

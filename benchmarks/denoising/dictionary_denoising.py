@@ -1,6 +1,5 @@
 """Denoising by BPFA and K-SVD, beside the published figures, scikit-learn and SPAMS."""
 
-from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -9,12 +8,11 @@ from sklearn.decomposition import MiniBatchDictionaryLearning
 from sklearn.feature_extraction.image import extract_patches_2d, reconstruct_from_patches_2d
 from sklearn.linear_model import orthogonal_mp_gram
 
-from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table, score
+from benchmarks.harness import Rows, benchmark_image, on_all_cores, on_one_thread, print_table, score
 from benchmarks.inputs.image_sets import gray_sets
 from patchcore.restore.api import denoise
 from patchcore.restore.degrade import add_noise
 
-Rows = Iterator[Sequence[object]]
 SEEDS = range(3)
 # Zhou et al.: BPFA's PSNR by σ, and K-SVD's on house when told the true σ and when told 30.
 PUBLISHED = {

@@ -1,12 +1,12 @@
 """Denoising by Gaussian groups, beside BM3D."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from functools import partial
 
 import bm3d
 import numpy as np
 
-from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table, score
+from benchmarks.harness import Rows, benchmark_image, on_all_cores, on_one_thread, print_table, score
 from benchmarks.inputs.image_sets import colour_sets, gray_sets
 from patchcore import denoise
 from patchcore.restore.degrade import add_noise
@@ -35,7 +35,7 @@ def measured(image: np.ndarray, sigma: float, denoiser: Denoiser) -> tuple[float
     return score(image, restored), seconds
 
 
-def rows(sets: dict[str, dict[str, np.ndarray]]) -> Iterator[Sequence[object]]:
+def rows(sets: dict[str, dict[str, np.ndarray]]) -> Rows:
     for title, images in sets.items():
         # The methods take turns on each image, so that a change in the machine's speed meets them all.
         figures = [
@@ -49,7 +49,7 @@ def rows(sets: dict[str, dict[str, np.ndarray]]) -> Iterator[Sequence[object]]:
             yield f"{len(images)} {title}", name, by_sigma, f"{gain:+.2f}", f"{time:.2f}", f"{speed:.1f}×"
 
 
-def cube_rows() -> Iterator[Sequence[object]]:
+def cube_rows() -> Rows:
     for name in ("urban", "indian_pines"):
         cube = benchmark_image(f"{name}.npy")
         peak = float(cube.max())

@@ -1,14 +1,14 @@
 """Denoising real photographs and micrographs, told nothing, beside BM3D with its σ chosen against the truth."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 from skimage import data
 
 from benchmarks.denoising.groups_denoising import peer
-from benchmarks.harness import on_all_cores, on_one_thread, print_table, real_pairs, score
+from benchmarks.harness import Rows, on_all_cores, on_one_thread, print_table, real_pairs, score
 from benchmarks.inputs.image_sets import middle
 from patchcore import denoise, estimate_noise
 
@@ -38,7 +38,7 @@ def by_peer(name: str, noisy: np.ndarray, truth: np.ndarray, sigma: float) -> np
     return with_anscombe(noisy, truth, sigma) if "Anscombe" in name else peer(noisy, sigma)
 
 
-def peer_rows(names: Sequence[str]) -> Iterator[Sequence[object]]:
+def peer_rows(names: Sequence[str]) -> Rows:
     for name in (name for name in CANDIDATES if name.split(",")[0] in names):
         pairs = list(real_pairs(name.split(",")[0]).values())
         crops = [[middle(image, SEARCH_SIDE) for image in pair] for pair in pairs[:: 1 + len(pairs) // 8]]
@@ -59,13 +59,13 @@ def peer_rows(names: Sequence[str]) -> Iterator[Sequence[object]]:
         )
 
 
-def clean_rows() -> Iterator[Sequence[object]]:
+def clean_rows() -> Rows:
     scores = {name: min(score(image := getattr(data, name)(), denoise(image).image), 99) for name in CLEAN}
     worst = min(scores, key=scores.__getitem__)
     yield len(scores), f"{np.median(list(scores.values())):.1f}", f"{scores[worst]:.1f} ({worst})"
 
 
-def size_rows() -> Iterator[Sequence[object]]:
+def size_rows() -> Rows:
     noisy = next(iter(real_pairs("cc").values()))[0]
     for times in (1, 3):
         large = np.tile(noisy, (times, times, 1))

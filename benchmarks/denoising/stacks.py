@@ -1,7 +1,6 @@
 """Denoising stacks, beside BM4D and beside their planes one by one."""
 
 import os
-from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import numpy as np
 import tifffile
 from PIL import Image
 
-from benchmarks.harness import on_one_thread, print_table
+from benchmarks.harness import Rows, on_one_thread, print_table
 from benchmarks.inputs.stack_sets import stack_sets
 from patchcore import add_noise, denoise, psnr
 
@@ -31,7 +30,7 @@ def plane_by_plane(noisy: np.ndarray) -> np.ndarray:
     return np.array([denoise(plane).image for plane in noisy])
 
 
-def simulated_rows(stacks: dict[str, np.ndarray]) -> Iterator[Sequence[object]]:
+def simulated_rows(stacks: dict[str, np.ndarray]) -> Rows:
     for name, truth in stacks.items():
         noisy = add_noise(truth, SIGMA, axes="TYX")
         results, seconds = zip(
@@ -47,7 +46,7 @@ def simulated_rows(stacks: dict[str, np.ndarray]) -> Iterator[Sequence[object]]:
         )
 
 
-def real_rows() -> Iterator[Sequence[object]]:
+def real_rows() -> Rows:
     folder = Path(os.environ["PATCHSCOPE_DATA"], "real", "fluorescence")
     frames = tifffile.imread(folder / "WideField_BPAE_B_four_frames.tif")
     truth = np.broadcast_to(np.asarray(Image.open(folder / "WideField_BPAE_B_mean.png")), frames.shape)

@@ -1,13 +1,12 @@
 """Inpainting and sensing by BPFA, beside the published figures, its warm starts and the peers."""
 
-from collections.abc import Iterator, Sequence
 from functools import partial
 from importlib.resources import files
 
 import numpy as np
 from PIL import Image
 
-from benchmarks.harness import benchmark_image, on_one_thread, print_table, score
+from benchmarks.harness import Rows, benchmark_image, on_one_thread, print_table, score
 from benchmarks.inpainting.inpainting_peers import band_by_band
 from benchmarks.inputs.image_sets import gray
 from patchcore.progress import silent
@@ -22,7 +21,6 @@ from patchcore.restore.sensing.equations import Equations
 from patchcore.restore.sensing.linear_estimate import linear_estimate
 from patchcore.restore.sensing.measurements import measure
 
-Rows = Iterator[Sequence[object]]
 # Zhou et al.: BPFA's PSNR by the share observed.
 PUBLISHED = {
     "house256": {0.2: 30.12, 0.5: 38.02},

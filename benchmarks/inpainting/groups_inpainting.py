@@ -1,19 +1,17 @@
 """Inpainting by Gaussian groups, beside OpenCV's FSR, biharmonic inpainting and linear interpolation."""
 
-from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
 from skimage.restoration import inpaint_biharmonic
 
-from benchmarks.harness import benchmark_image, on_all_cores, on_one_thread, print_table, score
+from benchmarks.harness import Rows, benchmark_image, on_all_cores, on_one_thread, print_table, score
 from benchmarks.inpainting.inpainting_peers import band_by_band, fsr
 from benchmarks.inputs.image_sets import gray_sets
 from patchcore import inpaint, make_mask
 from patchcore.restore.degrade import MaskKind
 
-Rows = Iterator[Sequence[object]]
 MASKS: list[tuple[MaskKind, float]] = [
     ("pixels", 0.2),
     ("pixels", 0.5),

@@ -1,17 +1,16 @@
 """Compressive sensing by the default method: beside total variation, with a user's projections, and of a cube."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from benchmarks.harness import benchmark_image, on_one_thread, print_table, score
+from benchmarks.harness import Rows, benchmark_image, on_one_thread, print_table, score
 from benchmarks.inpainting.inpainting_peers import total_variation
 from benchmarks.inputs.image_sets import gray_sets, middle
 from patchcore import Measurements, learn_dictionary, measure, recover, relative_error
 from patchcore.restore.sensing.measurements import as_blocks
 
-Rows = Iterator[Sequence[object]]
 SIDE, PER_BLOCK, NOISE = 128, 20, 80
 
 

@@ -1,18 +1,16 @@
 """Time and memory of the dictionary methods on large images and cubes."""
 
-import resource
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from functools import partial
-from multiprocessing import get_context
 
 import numpy as np
 
-from benchmarks.harness import benchmark_image, on_one_thread, print_table
+from benchmarks.harness import Rows, benchmark_image, mirrored, on_one_thread, print_table
+from benchmarks.scale.memory import allowance, in_new_process
 from patchcore.restore.api import denoise, inpaint
 from patchcore.restore.degrade import add_noise, make_mask
 from patchcore.restore.quality import psnr
 
-Rows = Iterator[Sequence[object]]
 Figures = tuple[float, float, float]
 SLIDES_CUBE = (845, 512, 106)
 
@@ -29,7 +27,7 @@ def _denoising_rows() -> Rows:
     for method in methods:
         rows = _compared([partial(_denoised, method, side) for side in sides])
         for side, row in zip(sides, rows, strict=True):
-            yield method, side, *row, f"{300 + 10 * 4 * side**2 / 1e6:.0f}"
+            yield method, side, *row, f"{allowance(side**2):.0f}"
 
 
 def _cube_rows() -> Rows:
@@ -39,33 +37,23 @@ def _cube_rows() -> Rows:
 
 
 def _compared(works: list[Callable[[], Figures]]) -> Rows:
-    """Each in a fresh process, whose peak memory is its own. It includes Python, the input and the truth."""
+    """Peak memory includes the input and the truth."""
     first = 0.0
     for work in works:
-        with get_context("forkserver").Pool(1) as pool:
-            (quality, seconds, values), megabytes = pool.apply(work), pool.apply(_peak_megabytes)
+        (quality, seconds, values), megabytes = in_new_process(work)
         each = 1e6 * seconds / values
         first = first or each
         yield f"{quality:.2f}", f"{seconds:.1f}", f"{each:.2f}", f"{each / first:.2f}×", f"{megabytes:.0f}"
 
 
-def _peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6  # Linux counts in KiB
-
-
-def _mirrored(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """The image, mirrored at its borders up to that shape."""
-    return np.pad(image, [(0, wanted - has) for wanted, has in zip(shape, image.shape, strict=True)], "symmetric")
-
-
 def _denoised(method: str, side: int) -> Figures:
-    truth = _mirrored(benchmark_image("barbara256.png"), (side, side))
+    truth = mirrored(benchmark_image("barbara256.png"), (side, side))
     result, seconds = on_one_thread(partial(denoise, add_noise(truth, 25).astype(np.float32), method))
     return psnr(truth, result.image, 255), seconds, truth.size
 
 
 def _inpainted(shape: tuple[int, ...]) -> Figures:
-    truth = _mirrored(benchmark_image("urban.npy")[..., : shape[2]], shape)
+    truth = mirrored(benchmark_image("urban.npy"), shape)
     observed = make_mask(shape, "values", 0.02)
     result, seconds = on_one_thread(partial(inpaint, truth * observed, observed, "bpfa"))
     return psnr(truth, result.image, float(truth.max())), seconds, truth.size

@@ -3,11 +3,9 @@
 `python -m benchmarks.scale.large_stacks 400` measures 400 million values, which needs 4 GB of temporary files.
 """
 
-import multiprocessing
 import resource
 import sys
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
 from contextlib import redirect_stdout
 from functools import partial
 from math import prod
@@ -20,8 +18,8 @@ import tifffile
 from distributed import Client, LocalCluster
 from skimage import data
 
-from benchmarks.harness import on_all_cores, print_table
-from benchmarks.scale.scaling import MEGABYTE, RSS_BYTES
+from benchmarks.harness import Rows, on_all_cores, print_table
+from benchmarks.scale.memory import in_new_process
 from patchscope import cluster
 from patchscope.cli.main import main as command
 
@@ -36,8 +34,8 @@ def frames(shape: tuple[int, ...]) -> Iterator[np.ndarray]:
         yield rng.normal(scene[:height, frame // 2 :][:, :width] + 1000.0, 25).round().astype(np.uint16)
 
 
-def run(shape: tuple[int, ...]) -> tuple[float, float, float]:
-    """Wall seconds, CPU seconds and peak megabytes of `patchscope denoise`, from file to file."""
+def run(shape: tuple[int, ...]) -> tuple[float, float]:
+    """Wall seconds and CPU seconds of `patchscope denoise`, from file to file."""
     with TemporaryDirectory() as folder, redirect_stdout(sys.stderr):
         source, target = Path(folder, "in.tif"), Path(folder, "out.tif")
         tifffile.imwrite(source, frames(shape), shape=shape, dtype=np.uint16, imagej=True, metadata={"axes": "TYX"})
@@ -47,20 +45,19 @@ def run(shape: tuple[int, ...]) -> tuple[float, float, float]:
         raise SystemExit(status)
     after = resource.getrusage(resource.RUSAGE_SELF)
     busy = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return seconds, busy, after.ru_maxrss * RSS_BYTES / MEGABYTE
+    return seconds, busy
 
 
-def size_rows(millions: float) -> Iterator[Sequence[object]]:
+def size_rows(millions: float) -> Rows:
     side, rates = min(2048, int(np.sqrt(millions * 1e6 / 96))), []
     for shape in (SMALL, (int(np.ceil(millions * 1e6 / side**2)), side, side)):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-            *seconds, megabytes = fresh.submit(run, shape).result()
+        seconds, megabytes = in_new_process(partial(run, shape))
         rates.append(np.divide(seconds, prod(shape) / 1e6))
         times = (f"{rate:.2f} ({rate / small:.2f}×)" for rate, small in zip(rates[-1], rates[0], strict=True))
         yield f"{shape[0]}×{shape[1]}²", f"{prod(shape) / 1e6:.0f}", f"{seconds[0]:.0f}", *times, f"{megabytes:,.0f}"
 
 
-def worker_rows() -> Iterator[Sequence[object]]:
+def worker_rows() -> Rows:
     movie, seconds = dask.array.from_array(np.array(list(frames(SHARED_OUT))), chunks=(-1, 192, 192)), []
     for workers in (1, 2):
         local = LocalCluster(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
