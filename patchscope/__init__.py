@@ -3,8 +3,8 @@
 from patchcore.display import RENDERERS
 from patchscope import cluster as cluster
 from patchscope.files import Picture, as_mask, as_saved, read_image, save_result
+from patchscope.marking import crop, mark_missing, mask_for
 from patchscope.measurements import linear_picture, read_measurements
-from patchscope.regions import crop, mark_missing, mask_for
 from patchscope.samples import read_sample, sample_dictionary
 
 __all__ = [

@@ -20,10 +20,10 @@ FORMAT = (
     "`projections` is (m, 64), or (rows, columns, m, 64) if they differ between blocks. A block is flattened row by "
     "row. An optional `shape` gives the image's height and width."
 )
-Source = str | os.PathLike[str] | IO[bytes]
+PathOrStream = str | os.PathLike[str] | IO[bytes]
 
 
-def read_measurements(file: Source, projections: Source | None = None) -> Measurements:
+def read_measurements(file: PathOrStream, projections: PathOrStream | None = None) -> Measurements:
     """Read measurements that were taken outside Patchscope.
 
     Parameters
@@ -74,7 +74,7 @@ def linear_picture(measurements: Measurements, name: str = "measurements") -> Pi
     return Picture(pixels, None, name, colour=pixels.shape[2:] == (COLOUR_BANDS,), peak=None)
 
 
-def _arrays(file: Source, name: str) -> dict[str, np.ndarray]:
+def _arrays(file: PathOrStream, name: str) -> dict[str, np.ndarray]:
     """`name` is that of a .npy file's one array."""
     try:
         loaded = np.load(file, allow_pickle=False)

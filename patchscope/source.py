@@ -8,10 +8,9 @@ from patchcore.box import Box
 from patchcore.image import Scale
 from patchcore.lazy import lazy
 from patchscope.files import Picture
+from patchscope.files.picture import AXIS_WORDS
 from patchscope.recipes import digest_of, white_level
 from patchscope.samples import SAMPLES
-
-AXIS_WORDS = {"T": "frames", "Z": "slices", "C": "channels"}
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,13 +18,7 @@ def add_command(commands: _SubParsersAction) -> None:
     command = commands.add_parser("explore", help=about, description=about)
     command.add_argument("image", type=Path, metavar="IMAGE")
     command.add_argument("--at", type=whole_numbers(2), required=True, metavar="X,Y", help="The point, counted from 0.")
-    command.add_argument(
-        "--bands",
-        type=whole_numbers(1, 2, 3),
-        metavar="B,B,B",
-        help="Explore a cube in these bands, not in its principal components.",
-    )
-    add_plane_options(command)
+    add_plane_options(command, "Explore")
     command.add_argument("--json", action="store_true", help="Print all figures as JSON.")
     add_file_options(command)
     for name, setting in SETTINGS.items():

@@ -49,15 +49,13 @@ def _add_options(command: ArgumentParser, mode: Mode) -> None:
     for name, kind in OPTIONS[mode].items():
         help = HELP.get(name, "") + " Default: %(default)s." * ("default" in kind)
         command.add_argument(f"--{name.replace('_', '-')}", **{"help": help, **kind})
-    help = "Search a cube in these bands, not in its principal components."
-    command.add_argument("--bands", type=whole_numbers(1, 2, 3), metavar="B,B,B", help=help)
+    add_plane_options(command, "Search")
     command.add_argument("--csv", type=Path, metavar="FILE", help="Write the table, in pixels and physical units.")
     for name, title in outputs.IMAGES[mode].items():
         command.add_argument(
             f"--{name}", type=Path, metavar="FILE", help=f"Write the {title.lower()}, as .tif or .npy."
         )
     command.add_argument("--json", action="store_true", help="Print the answer and the table as JSON.")
-    add_plane_options(command)
     add_file_options(command)
     command.set_defaults(run=run, mode=mode)
 

@@ -11,7 +11,7 @@ from patchcore import InputError
 from patchscope.cli import console
 from patchscope.cluster.zarr_writer import is_zarr
 from patchscope.files import AmbiguousFile, TooLarge, open_image, output_paths
-from patchscope.files.saving import SUFFIXES
+from patchscope.files.saving.choosing import SUFFIXES
 from patchscope.files.writers import SOFTWARE
 
 

@@ -1,14 +1,17 @@
-"""The one plane that a command reads from a file, which may be a stack."""
+"""What `explore` and `find` read: one plane of a file, and the bands in which to see it."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
 from patchcore import InputError
+from patchscope.cli.console import whole_numbers
 from patchscope.files import read_image
 from patchscope.source import Source
 
 
-def add_plane_options(command: ArgumentParser) -> None:
+def add_plane_options(command: ArgumentParser, verb: str) -> None:
+    help = f"{verb} a cube in these bands, not in its principal components."
+    command.add_argument("--bands", type=whole_numbers(1, 2, 3), metavar="B,B,B", help=help)
     for axis, what in (("t", "frame"), ("z", "slice")):
         command.add_argument(f"--{axis}", type=int, default=0, metavar="N", help=f"Of a stack, which {what}, from 0.")
 

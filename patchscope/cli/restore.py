@@ -17,12 +17,13 @@ from patchscope.cli.paths import Paths
 from patchscope.cluster.workers import Pending, Workers, workers_at
 from patchscope.exports import python
 from patchscope.files import AmbiguousFile, Picture, TooLarge
+from patchscope.marking import mask_for
 from patchscope.recipes import AtomSource, Attachment, Damage, Outcome, Recipe, Scoring, Trial, run_recipe
 from patchscope.recipes.recipe import noise_levels
 from patchscope.recipes.trial import as_reference
-from patchscope.regions import mask_for
 from patchscope.source import Source
 
+BUILT_IN_ATOMS: dict[str, AtomSource] = {"dct": "dct", "samples": "samples"}
 Finish = Callable[[], list[str]]
 """Waits for a file's result and saves it. Returns what to tell the user."""
 
@@ -184,6 +185,8 @@ def _fitted(file: Picture | None, path: Path, convert: Callable, picture: Pictur
 
 
 def _dictionary(name: str | None) -> AtomSource:
-    if name is None or name == "dct" or name == "samples":
-        return name  # type: ignore[return-value]
+    if name is None:
+        return None
+    if name in BUILT_IN_ATOMS:
+        return BUILT_IN_ATOMS[name]
     return Attachment.of(name, files.read_dictionary(Path(name).read_bytes()))

@@ -51,8 +51,9 @@ def check(chosen: Namespace, inputs: int) -> None:
         "--observed is the share that --remove keeps. Give --remove with it.": (
             chosen.observed is not None and not chosen.remove
         ),
-        "--noise-kind is that of the noise to add. Give --add-noise with it.": chosen.noise_kind
-        and not chosen.add_noise,
+        "--noise-kind is that of the noise to add. Give --add-noise with it.": (
+            chosen.noise_kind and not chosen.add_noise
+        ),
     }
     if found := [message for message, made in mistakes.items() if made]:
         raise InputError(found[0])

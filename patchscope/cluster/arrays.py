@@ -63,10 +63,8 @@ def denoise(
     if np.isnan(stack.shape).any():
         raise InputError("The array's shape is not known. Call its compute_chunk_sizes() first.")
     layout = Layout.of(stack.shape, axes)
-    axes, options = (
-        layout.axes,
-        {"method": method, "sigma": sigma, "strength": strength, "effort": effort, "seed": seed},
-    )
+    axes = layout.axes
+    options = {"method": method, "sigma": sigma, "strength": strength, "effort": effort, "seed": seed}
     pieces.require_valid(layout, stack.dtype, noise, options)
     apart = stack.nbytes > HELD_BYTES and not library("distributed").futures_of(stack)
 
@@ -78,12 +76,10 @@ def denoise(
         noise = dask.delayed(pieces.noise_of, pure=True)(list(map(part, pieces.noise_regions(layout))), axes)
     grid = pieces.Grid.of(layout, wished=1 if apart else stack.npartitions)
     meta = np.empty((0,) * stack.ndim, pieces.result_type(stack.dtype))
-    blocks = [
-        part(piece.padded).map_blocks(pieces.denoise_piece, noise=noise, axes=axes, options=options, meta=meta)[
-            pieces.key_of(piece.inner, axes)
-        ]
-        for piece in grid.pieces()
-    ]
+    blocks = []
+    for piece in grid.pieces():
+        padded = part(piece.padded).map_blocks(pieces.denoise_piece, noise=noise, axes=axes, options=options, meta=meta)
+        blocks.append(padded[pieces.key_of(piece.inner, axes)])
     for axis, count in reversed(list(enumerate(grid.counts.values()))):
         blocks = [dask_array.concatenate(blocks[first : first + count], axis) for first in range(0, len(blocks), count)]
     return blocks[0] if apart else blocks[0].rechunk(stack.chunks)

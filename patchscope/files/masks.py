@@ -52,9 +52,9 @@ def _as_stack_mask(picture: Picture, shape: tuple[int, ...]) -> np.ndarray:
     """One plane holds for every plane. A stack holds plane by plane, and for all of a plane's channels."""
     if not picture.is_stack:
         light = _as_plane_mask(picture, (*shape[:2], shape[-1]))
-        return (
-            light if light.ndim == 2 else np.broadcast_to(np.expand_dims(light, tuple(range(2, len(shape) - 1))), shape)
-        )
+        if light.ndim == 2:
+            return light
+        return np.broadcast_to(np.expand_dims(light, tuple(range(2, len(shape) - 1))), shape)
     height, width, *rest = picture.pixels.shape
     flat = (height, width, -1)
     observed = None if picture.observed is None else picture.observed.reshape(flat)

@@ -136,6 +136,10 @@ class Metadata:
             bad_bands=self.bad_bands if bands > 1 else (),
         )
 
+    def is_bad_band(self, bands: int) -> np.ndarray:
+        """For each of so many bands, whether the file marks it as bad."""
+        return np.isin(np.arange(bands), self.bad_bands)
+
     def transposed(self) -> "Metadata":
         """For the image with its rows and columns swapped."""
         size = self.pixel_size and PixelSize(self.pixel_size.y, self.pixel_size.x, self.pixel_size.unit)

@@ -12,6 +12,7 @@ from patchscope.files.metadata import BandPositions, Metadata, PixelSize
 
 # Rows and columns always come first, so that `pixels.shape[:2]` is the size of a plane.
 ORDER = "YXTZC"
+AXIS_WORDS = {"T": "frames", "Z": "slices", "C": "channels"}
 
 
 @shown("name", "pixels", "axes")
@@ -97,8 +98,7 @@ class Picture:
         """Sentences for the user on what was guessed or left out in reading."""
         if not (self.axes_guessed and self.is_stack):
             return self.metadata.notes
-        words = {"T": "frames", "Z": "slices", "C": "channels"}
-        taken = " of ".join(f"{size:,} {words[axis]}" for axis, size in self.sizes.items() if axis in words)
+        taken = " of ".join(f"{size:,} {AXIS_WORDS[axis]}" for axis, size in self.sizes.items() if axis in AXIS_WORDS)
         return (*self.metadata.notes, f"The file does not say what its pages are. They are taken as {taken}.")
 
     def plane(self, t: int = 0, z: int = 0) -> "Picture":

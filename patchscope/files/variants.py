@@ -32,7 +32,7 @@ class AmbiguousFile(InputError):
         self.choices = list(choices)
 
 
-class Layout(Enum):
+class AxisOrder(Enum):
     """What three unnamed axes can be."""
 
     BANDS_LAST = "YXC"
@@ -47,7 +47,7 @@ class Variant:
     dataset: Dataset
     axes: str  # for each stored axis, a letter of ORDER or FIXED
     index: tuple[tuple[int, int], ...] = ()  # fixed axes and their positions; 0 for those not listed
-    layout: Layout | None = None  # where the user has to say it
+    layout: AxisOrder | None = None  # where the user has to say it
     guessed: bool = False
     offered: bool = True  # False for a reading that is taken on request only
 
@@ -115,7 +115,7 @@ def _wholes(dataset: Dataset, said: str) -> list[Variant]:
     lengths = [shape[axis] for axis in live]
     if len(live) == 3:
         likely = _likely_in_pages(*shape) if dataset.axes else _likely_in_array(dataset, *lengths)
-        return _layouts(dataset, live, likely or (Layout.FRAMES_FIRST if said in ("T", "Z") else None))
+        return _layouts(dataset, live, likely or (AxisOrder.FRAMES_FIRST if said in ("T", "Z") else None))
     if len(live) > len(ORDER):
         return [replace(part, offered=True) for part in _parts(dataset, dataset.name)]
     return [Variant(dataset, _placed(dataset, live, _likely_stack(dataset, lengths)), guessed=len(live) > 2)]
@@ -158,29 +158,31 @@ def _parts(dataset: Dataset, variable: str) -> Iterator[Variant]:
             yield Variant(dataset, axes, index, offered=False)
 
 
-def _layouts(dataset: Dataset, live: list[int], likely: Layout | None) -> list[Variant]:
+def _layouts(dataset: Dataset, live: list[int], likely: AxisOrder | None) -> list[Variant]:
     """The readings of three unnamed axes. They are a question only if none is `likely`."""
     usual = [Variant(dataset, _placed(dataset, live, likely.value), guessed=True)] if likely else []
-    return usual + [Variant(dataset, _placed(dataset, live, one.value), (), one, offered=not likely) for one in Layout]
+    return usual + [
+        Variant(dataset, _placed(dataset, live, one.value), (), one, offered=not likely) for one in AxisOrder
+    ]
 
 
-def _likely_in_array(dataset: Dataset, first: int, middle: int, last: int) -> Layout | None:
+def _likely_in_array(dataset: Dataset, first: int, middle: int, last: int) -> AxisOrder | None:
     """Bands come last unless the shape speaks against it. None if it speaks for several layouts."""
     may_be_first = THIN * first <= min(middle, last) or first != middle == last
     if last <= MOST_CHANNELS or (not may_be_first and (dataset.habit != "HDF5" or first == middle != last)):
-        return Layout.BANDS_LAST
+        return AxisOrder.BANDS_LAST
     if first <= MOST_CHANNELS:
-        return Layout.BANDS_FIRST
+        return AxisOrder.BANDS_FIRST
     if dataset.habit == "HDF5" and middle == last:
-        return Layout.FRAMES_FIRST
-    return Layout.BANDS_LAST if dataset.habit == "MATLAB" else None
+        return AxisOrder.FRAMES_FIRST
+    return AxisOrder.BANDS_LAST if dataset.habit == "MATLAB" else None
 
 
-def _likely_in_pages(pages: int, height: int, width: int) -> Layout | None:
+def _likely_in_pages(pages: int, height: int, width: int) -> AxisOrder | None:
     """Given an (H, W, bands) array without axis names, tifffile writes H pages of W × bands."""
     if width < min(pages, height) or pages == height != width:
-        return Layout.BANDS_LAST if width <= MOST_CHANNELS else None
-    return Layout.BANDS_FIRST if pages <= MOST_CHANNELS else Layout.FRAMES_FIRST
+        return AxisOrder.BANDS_LAST if width <= MOST_CHANNELS else None
+    return AxisOrder.BANDS_FIRST if pages <= MOST_CHANNELS else AxisOrder.FRAMES_FIRST
 
 
 def _likely_stack(dataset: Dataset, lengths: list[int]) -> str:

@@ -15,10 +15,6 @@ def answer(found: Found) -> str:
     return _regions(found) if isinstance(found, Regions) else _defects(found)
 
 
-def _counted(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}"
-
-
 def _matches(matches: Matches) -> str:
     count, (x, y) = len(matches.centers), matches.centers[0]
     patch = f"the {matches.size}-pixel patch at ({x:g}, {y:g})"
@@ -26,8 +22,8 @@ def _matches(matches: Matches) -> str:
         return f"No other match: nothing else scores {matches.threshold:.2f} against {patch}."
     poses = {"turned": np.count_nonzero(np.abs(matches.angles) >= TURNED), "mirrored": matches.mirrored.sum()}
     posed = " and ".join(f"{number:,} {pose}" for pose, number in poses.items() if number)
-    doubt = " That patch is mostly noise, so they may be chance." * matches.faint
-    return f"{count:,} matches: places like {patch}{f', {posed}' if posed else ''}.{doubt}"
+    caveat = " That patch is mostly noise, so they may be chance." * matches.faint
+    return f"{count:,} matches: places like {patch}{f', {posed}' if posed else ''}.{caveat}"
 
 
 def _regions(regions: Regions) -> str:
@@ -47,7 +43,7 @@ def _defects(defects: Defects) -> str:
     rate = f"at {rate_text(defects.false_alarms)}"
     if defects.n_flagged == 0:
         return f"No defects: the image explains every place, {rate}."
-    return f"{_counted(defects.n_flagged, 'defect', 'defects')}: unexplained by the rest of the image, {rate}."
+    return f"{defects.n_flagged:,} defect{'s' * (defects.n_flagged > 1)}: unexplained by the rest of the image, {rate}."
 
 
 def rate_text(false_alarms: float) -> str:

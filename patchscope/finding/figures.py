@@ -50,8 +50,8 @@ class Figures:
         if isinstance(self.found, Regions):
             return []
         if isinstance(self.found, Matches):
-            return [self._matches(self.found), _score(self.found.score, 1)]
-        return [_score(self.found.score, 2 * (self.found.threshold or 5))]
+            return [self._matches(self.found), _score(self.found)]
+        return [_score(self.found)]
 
     def marks(self) -> list[Marks]:
         found = self.found
@@ -133,7 +133,7 @@ def figures_alone(found: Found) -> list[Figure]:
     if isinstance(found, Regions):
         gray = np.full((*found.labels.shape, 3), 160, np.uint8)
         return [Plate("The regions", Overview.of(by_region(gray, found.labels, None)).pixels)]
-    return [_score(found.score, 2 * (found.threshold or 5)), outputs.table(found, None, ROWS_SHOWN, digits=5)]
+    return [_score(found), outputs.table(found, None, ROWS_SHOWN, digits=5)]
 
 
 def by_region(colours: np.ndarray, labels: np.ndarray, observed: np.ndarray | None) -> np.ndarray:
@@ -157,12 +157,11 @@ def _histogram() -> alt.TopLevelMixin:
     bars = ROWS.mark_rect().encode(x, colour, x2="end", y=alt.Y("Places:Q").axis(tickMinStep=1), y2=alt.datum(0))
     # Clear bars of full height take the clicks, so that an empty bin can be chosen too.
     targets = ROWS.mark_rect(opacity=0, cursor="pointer").encode(x, x2="end", tooltip=["Score:Q", "Places:Q"])
-    return (bars + rule("cut", x, RED) + targets.add_params(alt.selection_point("bin", fields=["Score"]))).properties(
-        height=170
-    )
+    targets = targets.add_params(alt.selection_point("bin", fields=["Score"]))
+    return (bars + rule("cut", x, RED) + targets).properties(height=170)
 
 
-def _score(score: np.ndarray, most: float) -> Plate:
-    return Plate(
-        "The score at each pixel", Overview.of(heat(score / most)).pixels, f"Violet: 0. Yellow: {most:.3g} or more."
-    )
+def _score(found: Matches | Defects) -> Plate:
+    most = 1 if isinstance(found, Matches) else 2 * (found.threshold or 5)
+    pixels = Overview.of(heat(found.score / most)).pixels
+    return Plate("The score at each pixel", pixels, f"Violet: 0. Yellow: {most:.3g} or more.")

@@ -2,9 +2,9 @@
 
 import patchcore
 from patchscope.files import Picture
+from patchscope.marking import crop, mark_missing
 from patchscope.recipes.calls import Call, Name
 from patchscope.recipes.recipe import Damage, Recipe
-from patchscope.regions import crop, mark_missing
 from patchscope.samples import sample_dictionary
 
 PICTURE, PIXELS, OBSERVED = Name("picture"), Name("picture.pixels"), Name("picture.observed")

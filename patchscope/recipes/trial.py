@@ -14,10 +14,10 @@ from patchcore.restore.preparation.atoms import given_atoms
 from patchcore.restore.preparation.bands import Bands
 from patchcore.restore.quality import SSIM_WINDOW
 from patchscope.files import Picture, as_saved, encode_result, read_upload, result_formats
+from patchscope.marking import crop
 from patchscope.recipes import steps
 from patchscope.recipes.calls import run
 from patchscope.recipes.recipe import Attachment, Damage, Recipe
-from patchscope.regions import crop
 
 
 @dataclass(frozen=True)

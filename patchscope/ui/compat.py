@@ -1,4 +1,4 @@
-"""Every use of Streamlit's internals. tests/app/test_compat.py fails when they change."""
+"""Every use of Streamlit's internals. tests/app/pages/test_compat.py fails when they change."""
 
 from streamlit import net_util, runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx

@@ -69,10 +69,8 @@ def frames(
     def interpret(channels: np.ndarray, metadata: Metadata) -> Decoded:
         orientation = _orientation_in(read_exif)
         alpha = channels[..., -1:] if channels.shape[-1] in (2, 4) else None
-        pixels, metadata = (
-            channels[..., : 3 if channels.shape[-1] >= 3 else 1],
-            _described(image, metadata, orientation),
-        )
+        pixels = channels[..., : 3 if channels.shape[-1] >= 3 else 1]
+        metadata = _described(image, metadata, orientation)
         if palette is not None and pixels.shape[-1] == 3 and (single := as_one_channel(palette)):
             # The libraries have already looked the colours up.
             pixels, metadata = pixels.max(axis=-1, keepdims=True), replace(metadata, lookup_table=single.lookup_table)

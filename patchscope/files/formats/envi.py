@@ -116,7 +116,7 @@ def _pixel_size(fields: dict[str, str]) -> PixelSize | None:
 def _interpret(pixels: np.ndarray, metadata: Metadata) -> Decoded:
     observed = None if metadata.no_data is None else has_data(pixels, metadata.no_data)
     if 0 < len(metadata.bad_bands) < pixels.shape[-1]:
-        good = ~np.isin(np.arange(pixels.shape[-1]), metadata.bad_bands)
+        good = ~metadata.is_bad_band(pixels.shape[-1])
         observed = good if observed is None else observed & good
     elif metadata.bad_bands:  # some programs write zeros throughout
         metadata = replace(metadata, bad_bands=(), notes=())

@@ -9,7 +9,7 @@ import numpy as np
 
 from patchcore.errors import InputError
 from patchscope.files.metadata import Metadata
-from patchscope.files.picture import Picture
+from patchscope.files.picture import AXIS_WORDS, Picture
 from patchscope.files.protocol import Sliceable
 from patchscope.files.saving.rounding import Rounding, converted
 from patchscope.files.stored import StoredImage
@@ -35,7 +35,7 @@ def obstacle(format: str, like: Like, dtype: str = "auto") -> str | None:
     first, holder = first_of(like), FORMATS[format]
     wanted = first.pixels.dtype if dtype in ("auto", "same") else np.dtype(dtype)
     if holder.axes and first.axes[2:].replace("C", "S" if first.colour else "C") not in holder.axes:
-        words = {"T": "frames", "Z": "slices", "C": "colours" if first.colour else "bands"}
+        words = AXIS_WORDS | {"C": "colours" if first.colour else "bands"}
         parts = "".join(f"{size} {words[axis]} of " for axis, size in like.sizes.items() if axis in words)
         return f"{holder.title} cannot hold {parts}{wanted} values."
     return None if _held(wanted, format) is not None else f"{holder.title} cannot hold {wanted} values."
@@ -141,7 +141,7 @@ def _chosen_type(
 
 
 def _bad_bands(picture: Picture) -> np.ndarray:
-    return np.isin(np.arange(picture.sizes.get("C", 1)), picture.metadata.bad_bands)
+    return picture.metadata.is_bad_band(picture.sizes.get("C", 1))
 
 
 def _missing(picture: Picture) -> np.ndarray | None:

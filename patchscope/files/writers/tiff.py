@@ -16,7 +16,7 @@ from PIL.TiffImagePlugin import ImageFileDirectory_v2
 from patchscope.files.formats.tiff.tags import CARRIED, FINEST_DPI
 from patchscope.files.metadata import METRES
 from patchscope.files.writers import SOFTWARE, Result
-from patchscope.files.writers.tiff_flavours import IMAGEJ_TYPES, Layout, imagej, ome, plain
+from patchscope.files.writers.tiff_flavours import IMAGEJ_TYPES, Flavour, imagej, ome, plain
 
 # Beyond this, with room for the tags, offsets need BigTIFF's 64 bits.
 CLASSIC_BYTES = 2**32 - 2**26
@@ -31,22 +31,22 @@ def kept(result: Result) -> set[str]:
         "premultiplied alpha",
         *["EXIF"] * bool(_exif(result)),
         *["colour profile"] * bool(result.colour_profile),
-        *_layout(result).kept,
+        *_flavour(result).kept,
     }
 
 
 def write(result: Result, *paths: Path) -> None:
     result, mask = _mask_apart(result)
-    layout, exif = _layout(result), _exif(result)
+    flavour, exif = _flavour(result), _exif(result)
     # tifffile will not write the tags that point to EXIF's directories, so their neighbours hold the places.
     tags = [*_tags(result, exif), *((code - 1, "I", 1, 0, True) for code in DIRECTORIES if code in exif)]
-    options = {"metadata": None, **_samples(result, layout.axes), **_resolution(result), **layout.options}
+    options = {"metadata": None, **_samples(result, flavour.axes), **_resolution(result), **flavour.options}
     sizes = {**result.sizes, "S": result.sizes.get("C", 1) + result.has_alpha}
     with tifffile.TiffWriter(paths[0], bigtiff=_is_big(result), byteorder="<", ome=False) as tiff:
         tiff.write(
-            _pages(result, layout),
-            shape=tuple(sizes[axis] for axis in layout.axes),
-            dtype=np.uint16 if layout.shifted else result.dtype,
+            _pages(result, flavour),
+            shape=tuple(sizes[axis] for axis in flavour.axes),
+            dtype=np.uint16 if flavour.shifted else result.dtype,
             software=SOFTWARE,
             iccprofile=result.colour_profile,
             extratags=[*tags, *options.pop("extratags", ())],
@@ -66,7 +66,7 @@ def _mask_apart(result: Result) -> tuple[Result, np.ndarray | None]:
     return replace(result, has_alpha=False, plane=lambda t, z: plane[..., :-1]), plane[..., -1] != 0
 
 
-def _layout(result: Result) -> Layout:
+def _flavour(result: Result) -> Flavour:
     about, native = result.metadata, result.metadata.native
     if result.format == "ome-tiff":
         return ome(result)
@@ -82,10 +82,10 @@ def _is_big(result: Result) -> bool:
     return prod(result.sizes.values()) * (1 + result.has_alpha) * result.dtype.itemsize > CLASSIC_BYTES
 
 
-def _pages(result: Result, layout: Layout) -> Iterator[np.ndarray]:
-    for page in result.planes("".join(axis for axis in layout.axes if axis in "TZC")):
-        values = page.view(np.uint16) ^ np.uint16(2**15) if layout.shifted else page
-        yield np.ascontiguousarray(np.moveaxis(values, 2, 0) if layout.axes.endswith("SYX") else values)
+def _pages(result: Result, flavour: Flavour) -> Iterator[np.ndarray]:
+    for page in result.planes("".join(axis for axis in flavour.axes if axis in "TZC")):
+        values = page.view(np.uint16) ^ np.uint16(2**15) if flavour.shifted else page
+        yield np.ascontiguousarray(np.moveaxis(values, 2, 0) if flavour.axes.endswith("SYX") else values)
 
 
 def _samples(result: Result, axes: str) -> dict[str, Any]:

@@ -22,7 +22,7 @@ COLOUR_MAP = 320
 
 
 @dataclass(frozen=True)
-class Layout:
+class Flavour:
     axes: str
     """In the file's order, with S for the channels of one page."""
     options: Mapping[str, Any]
@@ -32,7 +32,7 @@ class Layout:
     """Whether signed values are stored with 32,768 added."""
 
 
-def plain(result: Result) -> Layout:
+def plain(result: Result) -> Flavour:
     """Tags alone or, where they do not suffice, tifffile's JSON description."""
     about, axes = result.metadata, _axes(result, keep_order=result.metadata.format == "tiff")
     entries = dict(about.native.get("description's entries", {}))
@@ -48,11 +48,11 @@ def plain(result: Result) -> Layout:
     kept = {*CALIBRATION, "DPI", "description's entries", "description"}
     table = about.lookup_table
     if table is not None and result.dtype.kind == "u" and len(table) == 256**result.dtype.itemsize and "S" not in axes:
-        return Layout(axes, options | {"photometric": "palette", "colormap": table.T}, kept | {"lookup table"})
-    return Layout(axes, options, kept)
+        return Flavour(axes, options | {"photometric": "palette", "colormap": table.T}, kept | {"lookup table"})
+    return Flavour(axes, options, kept)
 
 
-def imagej(result: Result) -> Layout:
+def imagej(result: Result) -> Flavour:
     about, axes = result.metadata, _axes(result, keep_order=False)
     entries, options = _imagej_entries(result), _imagej_tint(result)
     shifted = result.dtype == np.int16
@@ -80,10 +80,10 @@ def imagej(result: Result) -> Layout:
     options["description"] = "".join(c if c.isascii() else f"\\u{ord(c):04X}" for c in text)
     options["extratags"] = [*options.get("extratags", ()), *tifffile.imagej_metadata_tag(binary, "<")]
     lookup = ["lookup table"] * (about.lookup_table is not None and len(about.lookup_table) == 256)
-    return Layout(axes, options, {*CALIBRATION, "ImageJ settings", "DPI", *lookup}, shifted)
+    return Flavour(axes, options, {*CALIBRATION, "ImageJ settings", "DPI", *lookup}, shifted)
 
 
-def ome(result: Result) -> Layout:
+def ome(result: Result) -> Flavour:
     about, size = result.metadata, result.metadata.pixel_size
     axes = _axes(result, keep_order=about.format == "ome-tiff").replace("SYX", "YXS")
     entries: dict[str, Any] = {}
@@ -108,7 +108,7 @@ def ome(result: Result) -> Layout:
     text = xml.tostring(declaration=True)
     if original := about.native.get("other OME metadata"):
         text = _merged(fromstring(original), fromstring(text))
-    return Layout(axes, {"description": text.encode()}, kept)
+    return Flavour(axes, {"description": text.encode()}, kept)
 
 
 def _axes(result: Result, keep_order: bool) -> str:

@@ -5,8 +5,8 @@ import re
 import streamlit as st
 
 from patchcore.box import Box
+from patchscope.marking import mask_for
 from patchscope.recipes import Damage
-from patchscope.regions import mask_for
 from patchscope.source import Source
 from patchscope.ui import link
 from patchscope.ui.components import display, inputs

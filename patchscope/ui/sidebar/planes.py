@@ -7,7 +7,8 @@ from itertools import permutations
 import streamlit as st
 
 from patchscope.files import Picture
-from patchscope.source import AXIS_WORDS, Source
+from patchscope.files.picture import AXIS_WORDS
+from patchscope.source import Source
 from patchscope.ui import link
 from patchscope.ui.components import inputs
 from patchscope.ui.session import visitor

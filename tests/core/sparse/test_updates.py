@@ -3,6 +3,7 @@ import pytest
 from scipy.fft import dct
 from scipy.sparse import csr_array
 
+from patchcore.numerics.bands import opponent_basis
 from patchcore.sparse.dct import in_colour, overcomplete_dct
 from patchcore.sparse.pursuit import pursue, unit_atoms
 from patchcore.sparse.signals import Signals
@@ -23,7 +24,7 @@ def test_cosines_have_unit_length_and_span_the_patches(size, n_atoms, bands):
 
 
 def test_a_gray_basis_becomes_a_colour_basis():
-    atoms = in_colour(overcomplete_dct(4, 16), 4, 3)
+    atoms = in_colour(overcomplete_dct(4, 16), 4, opponent_basis(3))
     np.testing.assert_allclose(atoms @ atoms.T, np.eye(48), atol=1e-6)
 
 

@@ -12,7 +12,7 @@ from streamlit.testing.v1 import AppTest
 
 from patchscope.ui import compat
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 def test_a_session_is_seen_to_disconnect_and_is_closed(monkeypatch):

@@ -84,9 +84,6 @@ def mask_for(mask: Picture, picture: Picture) -> np.ndarray:
     bool array
         For `mark_missing`.
     """
-    shape = picture.pixels.shape
-    if not (picture.is_stack and mask.is_stack and mask.pixels.shape == shape):
-        return as_mask(mask, picture.plane().pixels.shape)
-    bands = Picture(mask.pixels.reshape(*shape[:2], -1), None, mask.name, colour=False, peak=mask.peak)
-    observed = as_mask(bands, bands.pixels.shape)
-    return observed if observed.ndim == 2 else observed.reshape(shape)
+    if picture.is_stack and mask.is_stack and mask.pixels.shape == picture.pixels.shape:
+        return as_mask(replace(mask, observed=None), picture.pixels.shape)
+    return as_mask(mask, picture.plane().pixels.shape)
