@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from patchcore.errors import InputError, as_array, as_mask
 from patchcore.image import PATCH, as_image
 from patchcore.progress import Callback, Progress
-from patchcore.stack.likeness import is_spectrum
+from patchcore.stack.likeness import are_bands
 
 AXES = "TZYXC"
 # In place of a letter: pages that may be frames, slices or the bands of a spectrum.
@@ -105,13 +105,13 @@ def as_tall(
 ) -> tuple[Layout, np.ndarray, np.ndarray | None]:
     """The layout of an image or a stack, with its values and its mask as those of a tall image.
 
-    Pages of unknown meaning are frames, unless they are the only third axis and behave as a spectrum does.
+    Pages of unknown meaning are frames, unless they are the only third axis and behave as bands do.
     """
     values = np.asanyarray(image) if np.ma.isMaskedArray(image) else as_array("image", image)
     layout = Layout.of(values.shape, axes)
     if axes is not None and UNKNOWN in axes and values.ndim == 3:
         cube = Layout.of(values.shape, axes.replace(UNKNOWN, "C"))
-        layout = cube if is_spectrum(*as_image(cube.to_tall(values), cube.tall_mask(observed))) else layout
+        layout = cube if are_bands(*as_image(cube.to_tall(values), cube.tall_mask(observed))) else layout
     return layout, layout.to_tall(values), layout.tall_mask(observed)
 
 

@@ -10,6 +10,8 @@ LEAST_PAGES, MOST_PAGES = 8, 64
 # Of the detail beyond the first principal component, the share beyond the third. It is 0.02 to 0.14 in real
 # spectral cubes, and 0.3 to 0.7 where things move by half a pixel from page to page.
 SPECTRAL_TAIL = 0.2
+# The noise of a movie's frames differs by less than this factor, and that of a detector's channels often by more.
+UNLIKE_NOISE = 1.3
 # So many pairs of adjacent planes show how fast a stack changes.
 PAIRS = 8
 # Detail this far above the noise, as the logarithm of the ratio of their energies, counts half.
@@ -17,10 +19,10 @@ FAINT = 0.2
 FLAT_SHARE = 0.25
 
 
-def is_spectrum(pages: np.ndarray, observed: np.ndarray | None) -> bool:
-    """Whether the detail of (H, W, n) pages stays in place, so that a few maps hold it all."""
-    if pages.shape[2] < LEAST_PAGES:
-        return False
+def are_bands(pages: np.ndarray, observed: np.ndarray | None) -> bool:
+    """Whether (H, W, n) pages are channels or a spectrum, and not frames, which share one noise and may move."""
+    if min(pages.shape[:2]) < PATCH:
+        return True
     chosen = _evenly(pages.shape[2], MOST_PAGES)
     values = pages[..., chosen].astype(float)
     if observed is not None:
@@ -28,6 +30,26 @@ def is_spectrum(pages: np.ndarray, observed: np.ndarray | None) -> bool:
         values = np.where(known, values - values[known].mean() if known.any() else 0, 0)
         values += ~known * values.sum(axis=2, keepdims=True) / known.sum(axis=2, keepdims=True).clip(1)
     values /= np.abs(values).max() or 1
+    return _differ_in_noise(values) or (len(chosen) >= LEAST_PAGES and _stay_in_place(values))
+
+
+def _differ_in_noise(values: np.ndarray) -> bool:
+    """Of a few pages, any may differ. Of many, most must, since a movie may fade, flash or alternate."""
+    (first, second), (third, fourth) = _quarters(values).transpose(1, 3, 0, 2, 4)
+    finest = np.abs(first + fourth - second - third).reshape(-1, values.shape[2])
+    finest = finest[:, finest.any(axis=0)]
+    if finest.shape[1] < 2:
+        return False
+    levels = np.log(means := finest.mean(axis=0))
+    chance = 4 * np.median(finest.std(axis=0) / means) / np.sqrt(len(finest))  # four standard errors
+    least = np.log(UNLIKE_NOISE) + chance
+    if len(levels) < LEAST_PAGES:
+        return bool(np.ptp(levels) > least)
+    return all(np.median(np.abs(levels[lag:] - levels[:-lag])) > least for lag in (1, 2))
+
+
+def _stay_in_place(values: np.ndarray) -> bool:
+    """Whether a few maps hold the detail of all pages."""
     # Coarser scales show what moves under heavy noise.
     for _ in range(3):
         if min(values.shape[:2]) < PATCH:

@@ -3,6 +3,8 @@
 from argparse import Namespace
 from pathlib import Path
 
+import numpy as np
+
 from patchcore import InputError
 from patchcore.restore.api import DEFAULT_METHOD
 from patchcore.restore.methods import METHODS
@@ -49,7 +51,7 @@ def denoise(path: Path, chosen: Namespace, paths: Paths, workers: Workers) -> li
         notes = [*run.notes, *found, *resumed, *run.saved.notes, *copied]
     pieces = f"{run.pieces:,} pieces" if run.pieces > 1 else "one piece"
     done = f"{METHODS[chosen.method or DEFAULT_METHOD].label}, in {pieces}."
-    if (run.noise and run.noise.is_none) or not chosen.strength or settings["sigma"] == 0:
+    if (run.noise and run.noise.is_none) or not chosen.strength or not (run.noise or np.any(settings["sigma"])):
         done = "Nothing was removed."
     return [f"{path} -> {target}: {done}", *(f"  {note}" for note in notes)]
 

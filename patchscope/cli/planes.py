@@ -18,7 +18,10 @@ def add_plane_options(command: ArgumentParser, verb: str) -> None:
 
 def read_plane(chosen: Namespace) -> Source:
     picture = read_image(chosen.image, variable=chosen.variable, axes=chosen.axes)
-    file = Source(picture, chosen.variable, axes=chosen.axes)
+    axes = chosen.axes
+    if chosen.bands and picture.has_unnamed_pages and picture.is_stack:  # --bands says what the pages are
+        picture, axes = picture.with_axes("C"), "C"
+    file = Source(picture, chosen.variable, axes=axes)
     plane = {axis: getattr(chosen, axis) for axis in "tz" if axis.upper() in picture.axes}
     for axis in "tz":
         if getattr(chosen, axis) and axis not in plane:

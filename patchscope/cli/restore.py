@@ -101,8 +101,9 @@ def _finish_whole(
 ) -> list[str]:
     with console.progress_bar() as progress:
         outcome = work(progress)
-    chosen, paths, picture, recipe = batch.chosen, batch.paths, source.picture, outcome.recipe
-    image, like, name = outcome.restoration.image, trial.original, METHODS[outcome.restoration.method].label
+    chosen, paths, recipe = batch.chosen, batch.paths, outcome.recipe
+    image, name = outcome.restoration.image, METHODS[outcome.restoration.method].label
+    like = trial.original.taken_as(outcome.restoration.axes)
     if paths.to_folder:
         target = paths.target(path, files.result_name(path.name, like, chosen.dtype, image))
     copied = paths.keep_copy(path)
@@ -112,7 +113,7 @@ def _finish_whole(
         console.write_report(chosen.report, _report(source, trial, name, outcome), chosen.force)
     noise = outcome.restoration.noise if recipe.task == "denoise" and recipe.sigma is None else None
     found = [noise.description] if noise and not noise.is_none else []
-    notes = [*picture.notes, *found, *saved.notes, *copied]
+    notes = [*like.notes, *found, *saved.notes, *copied]
     return [f"{path} -> {target}: {recipes.describe(name, outcome, trial)}", *(f"  {note}" for note in notes)]
 
 

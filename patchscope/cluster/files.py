@@ -12,7 +12,7 @@ from patchcore import NoiseModel
 from patchcore.image import as_image
 from patchcore.progress import Callback, Progress, nth_portion, portion, silent
 from patchcore.stack import Layout
-from patchcore.stack.likeness import is_spectrum
+from patchcore.stack.likeness import are_bands
 from patchscope import __version__
 from patchscope.cluster import pieces, zarr_writer
 from patchscope.cluster.pieces import Grid, Piece, Region
@@ -79,22 +79,22 @@ def denoise_file(
         saved = save_result(target, store, stack, dtype=dtype, force=force)
     store.remove()
     progress(Progress(1, "Done"))
-    return Finished(saved, noise, _notes(stack), total, resumed)
+    return Finished(saved, noise, _notes(stack, layout.axes), total, resumed)
 
 
 def _meaning(stack: StoredImage) -> Layout:
-    """The stack's layout, with pages of unknown meaning as channels if they behave as a spectrum does."""
+    """The stack's layout, with pages of unknown meaning as channels if they behave as bands do."""
     pages = stack.axes[-1]
     if stack.first.axes_guessed and stack.axes in ("YXT", "YXZ") and prod(stack.shape[:2]) <= LARGEST_BAND:
         chosen = np.unique(np.linspace(0, stack.sizes[pages] - 1, JUDGED_PAGES).astype(int)).tolist()
-        if is_spectrum(*as_image(np.ma.dstack([_read(stack, {pages: slice(at, at + 1)}) for at in chosen]))):
+        if are_bands(*as_image(np.ma.dstack([_read(stack, {pages: slice(at, at + 1)}) for at in chosen]))):
             return Layout("YXC", stack.shape)
     return Layout(stack.axes, stack.shape)
 
 
-def _notes(stack: StoredImage) -> tuple[str, ...]:
+def _notes(stack: StoredImage, axes: str) -> tuple[str, ...]:
     """The first plane's notes, but for the whole stack's numbers of frames and slices."""
-    return replace(stack.first, pixels=np.broadcast_to(0, stack.shape), observed=None, alpha=None).notes
+    return replace(stack.first, pixels=np.broadcast_to(0, stack.shape), observed=None, alpha=None).taken_as(axes).notes
 
 
 def _read(stack: StoredImage, region: Region) -> np.ndarray:

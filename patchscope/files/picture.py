@@ -13,6 +13,8 @@ from patchscope.files.metadata import BandPositions, Metadata, PixelSize
 # Rows and columns always come first, so that `pixels.shape[:2]` is the size of a plane.
 ORDER = "YXTZC"
 AXIS_WORDS = {"T": "frames", "Z": "slices", "C": "channels"}
+# Up to this length an axis is one of channels (RGBA at most), not a side of the image or a movie.
+MOST_CHANNELS = 4
 
 
 @shown("name", "pixels", "axes")
@@ -80,6 +82,12 @@ class Picture:
         return self.metadata.axes_guessed
 
     @property
+    def has_unnamed_pages(self) -> bool:
+        """Whether the third axis, the only one, may as well be of frames as of bands."""
+        is_open = self.axes_guessed and self.pixels.ndim == 3 and self.alpha is None
+        return is_open and self.pixels.shape[2] > MOST_CHANNELS
+
+    @property
     def pixel_size(self) -> PixelSize | None:
         """A pixel's width `.x` and height `.y`, in `.unit`. None if the file is not calibrated."""
         return self.metadata.pixel_size and self.metadata.pixel_size.readable()
@@ -137,6 +145,13 @@ class Picture:
             axes="".join(new[axis] for axis in moves),
             metadata=metadata.fitted(dict(zip(new, self.pixels.shape, strict=True))),
         )
+
+    def taken_as(self, axes: str | None) -> "Picture":
+        """With a better guess for unnamed pages, such as the `axes` of their restoration. It stays a guess."""
+        if not (axes and self.has_unnamed_pages) or ("C" in axes) == ("C" in self.axes):
+            return self
+        named = self.with_axes(axes)
+        return replace(named, metadata=replace(named.metadata, axes_guessed=True))
 
     def _part(self, key: tuple[Any, ...], axes: str, metadata: Metadata) -> "Picture":
         observed = None if self.observed is None or self.observed[key].all() else self.observed[key]

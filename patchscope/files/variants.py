@@ -8,13 +8,11 @@ from math import prod
 
 from patchcore.errors import InputError
 from patchscope.files.limits import check_bytes, check_choices
-from patchscope.files.picture import ORDER, renamed
+from patchscope.files.picture import MOST_CHANNELS, ORDER, renamed
 from patchscope.files.protocol import Dataset
 
 # As many names as a sentence can carry; `choices` has them all.
 NAMED_IN_MESSAGE = 12
-# Up to this length an axis is one of channels (RGBA at most), not a side of the image.
-MOST_CHANNELS = 4
 # A first axis this many times shorter than both others is more likely bands than rows.
 THIN = 4
 # Beside an image, a matrix narrower than the usual patch is a colour map, a transform or a few spectra.

@@ -41,11 +41,12 @@ def restoration(recipe: Recipe, picture: Picture) -> list[Call]:
     restore = patchcore.denoise if recipe.task == "denoise" or recipe.also_denoise else patchcore.inpaint
     noise = {"sigma": recipe.sigma, "strength": None if recipe.strength == 1 else recipe.strength}
     image = Name("noisy") if recipe.damage.noise else PIXELS
-    return [*calls, Call("result", restore, image, observed=OBSERVED, axes=axes_of(picture), **noise, **options)]
+    axes = picture.axes if isinstance(recipe.sigma, tuple) else axes_of(picture)  # one σ a band says what they are
+    return [*calls, Call("result", restore, image, observed=OBSERVED, axes=axes, **noise, **options)]
 
 
 def axes_of(picture: Picture) -> str | None:
     """None where the shape says it all. "?" is for pages that the file does not name: the core looks at the values."""
     if picture.axes == "YX" or (picture.colour and not picture.is_stack):
         return None
-    return "YX?" if picture.axes_guessed and picture.pixels.ndim == 3 else picture.axes
+    return "YX?" if picture.has_unnamed_pages else picture.axes

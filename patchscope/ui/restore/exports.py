@@ -45,9 +45,10 @@ def result_files(source: Source, comparison: Comparison, shown: str | None) -> d
     suffix = suffix if len(output_paths(f"result{suffix}")) == 1 else ".zip"
     files, notes = {}, {}
     for name, outcome in comparison.outcomes.items():
-        result, notes[name] = prepare(outcome.restoration.image, like, format, dtype, filled)
+        taken = like.taken_as(outcome.restoration.axes)
+        result, notes[name] = prepare(outcome.restoration.image, taken, format, dtype, filled)
         ending = slug(f"{comparison.recipe.task} {name} {region.tag(source, trial.box)}")
-        encode = partial(_encoded, outcome, like, format, dtype, f"{source.stem}-{ending}")
+        encode = partial(_encoded, outcome, taken, format, dtype, f"{source.stem}-{ending}")
         files[f"{name}, as {result.dtype} {title}"] = ending + suffix, encode
     for note in notes[shown]:
         st.caption(display.literal(note))

@@ -48,6 +48,22 @@ def test_an_earlier_result_is_replaced_with_force():
     assert not np.array_equal(read_image("out.png").pixels, NOISY)
 
 
+@pytest.mark.parametrize("sigmas", [(900, 300), (400, 10, 100, 20, 50, 200)])
+def test_unnamed_channels_each_lose_their_own_noise(sigmas, capsys):
+    clean = np.multiply.outer(sigmas, PHOTO / 20)
+    noisy = np.random.default_rng(0).normal(clean, np.reshape(sigmas, (-1, 1, 1)))
+    tifffile.imwrite("pages.tif", noisy, photometric="minisblack", metadata=None)
+    assert run("denoise pages.tif out.ome.tif") == 0
+    assert "frames" not in capsys.readouterr().out
+    assert read_image("out.ome.tif").axes == "YXC"
+    assert ((tifffile.imread("out.ome.tif") - clean).std(axis=(1, 2)) < 0.6 * np.array(sigmas)).all()
+
+
+def test_the_bands_of_a_cube_saved_as_plain_pages_can_be_explored():
+    tifffile.imwrite("cube.tif", np.stack([NOISY] * 6), photometric="minisblack", metadata=None)
+    assert main("explore cube.tif --at 30,20 --bands 1,5".split()) == 0
+
+
 def test_a_result_that_rounds_to_its_input_is_no_success(capsys):
     assert run("denoise a.png out.png --sigma 0.3") == 0
     np.testing.assert_array_equal(read_image("out.png").pixels, NOISY)

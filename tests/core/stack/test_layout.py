@@ -65,6 +65,14 @@ def test_unnamed_pages_are_bands_only_if_their_detail_stays_in_place(sigma):
     assert [as_tall(add_noise(pages, sigma), None, "YX?")[0].axes for pages in (cube, movie)] == ["YXC", "YXT"]
 
 
+@pytest.mark.parametrize("count", [2, 6, 12])
+def test_unnamed_pages_with_unlike_noise_are_channels_and_a_fading_movie_is_not(count):
+    scenes = np.dstack([data.camera()[100:148, 200 + 9 * shift : 248 + 9 * shift] for shift in range(count)])
+    channels = RNG.poisson(scenes) * np.resize([40, 1, 10], count)
+    movie = RNG.poisson(scenes * 0.97 ** np.arange(count))
+    assert [as_tall(pages, None, "YX?")[0].axes for pages in (channels, movie)] == ["YXC", "YXT"]
+
+
 def test_experiments_treat_each_plane_as_an_image():
     truth = np.dstack([data.camera()[shift : 32 + shift, 200:240] for shift in (100, 150, 200)]).astype(float)
     noisy, mask = add_noise(truth, 10, axes="YXT"), make_mask(truth.shape, "lines", 0.5, axes="YXT")
