@@ -30,7 +30,7 @@ SKEWNESS = (0.55, 0.4)
 BUMP = (0.75, 0.9)  # LOW over MIDDLE: a lattice's spectrum rises to a peak
 SLOPE_WEIGHT = 0.3
 # A camera leaves up to this amplitude at MIDDLE, in 255ths of the range, in noise that is neither level nor colourful.
-CAMERA_AMPLITUDE = 6.5
+CAMERA_AMPLITUDE = 7.5
 # Noise below this amplitude has been smoothed, and blocks above this LOW over MIDDLE hold texture.
 SMOOTHED_BELOW, LEAK_ABOVE = 6.0, 1.35
 LEAST_BIAS, MOST_BIAS = 0.72, 1.5
