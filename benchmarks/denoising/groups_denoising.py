@@ -4,10 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 import bm3d
+import bm4d
 import numpy as np
 
-from benchmarks.harness import Rows, benchmark_image, on_all_cores, on_one_thread, print_table, score
-from benchmarks.inputs.image_sets import colour_sets, gray_sets
+from benchmarks.harness import Rows, benchmark_image, on_one_thread, print_table, score
+from benchmarks.inputs.image_sets import colour_sets, gray_sets, middle
 from patchcore import denoise
 from patchcore.restore.degrade import add_noise
 
@@ -51,18 +52,19 @@ def rows(sets: dict[str, dict[str, np.ndarray]]) -> Rows:
 
 def cube_rows() -> Rows:
     for name in ("urban", "indian_pines"):
-        cube = benchmark_image(f"{name}.npy")
+        cube = middle(benchmark_image(f"{name}.npy"), 40)
         peak = float(cube.max())
-        noisy = add_noise(cube, 0.1 * peak)
-        result, seconds = on_one_thread(partial(denoise, noisy))
-        _, wall = on_all_cores(partial(denoise, noisy))
-        quality = score(cube, result.image, peak)
-        yield name, f"{quality:.2f}", f"{result.sigma / (0.1 * peak):.3f}", f"{seconds:.2f}", f"{wall:.2f}"
+        noisy, profile = add_noise(cube, 0.1 * peak), bm4d.BM4DProfile()
+        profile.num_threads = 1
+        theirs, their_time = on_one_thread(partial(bm4d.bm4d, noisy / peak, 0.1, profile))
+        ours, our_time = on_one_thread(partial(denoise, noisy))
+        scores = (f"{score(cube, image, peak):.2f}" for image in (peak * theirs, ours.image))
+        yield name, *scores, f"{ours.sigma / (0.1 * peak):.3f}", f"{their_time / our_time:.0f}×"
 
 
 def main() -> None:
     header = ["Images", "Method", "PSNR at σ = 15 / 25 / 50", "Against bm3d", "CPU s", "Speed"]
     print_table("Gaussian groups: denoising gray images of 256²", header, rows(gray_sets()))
     print_table("Gaussian groups: denoising colour images of 256²", header, rows(colour_sets()))
-    header = ["Cube", "PSNR", "Inferred / true σ", "CPU s", "Wall s, all cores"]
+    header = ["Cube, 40² pixels", "bm4d, told σ", "Patchscope", "Found / true σ", "Speed"]
     print_table("Gaussian groups: blind denoising of cubes, σ = 10% of the peak", header, cube_rows())

@@ -84,9 +84,11 @@ class NoiseModel:
         levels, bands = np.sqrt(np.mean(self.levels**2, axis=1)), self.band_sigma[self.band_sigma > 0]
         kind = "spatially correlated" if self.is_correlated else "white"
         traits = [f"{kind} noise of σ = {_figure(self.sigma)}"]
-        if levels.max() > 1.1 * levels.min():
-            verb = "grows" if np.all(np.diff(levels) >= 0) and levels[-1] > levels[-2] else "changes"
-            traits.append(f"{verb} with brightness (from {_figure(levels.min())} to {_figure(levels.max())})")
+        steps = np.diff(levels**2)
+        if steps[0] > 0 and np.allclose(steps[1:], steps[-1], atol=0, rtol=1e-3):
+            traits.append("grows with brightness as shot noise does")
+        elif levels.max() > 1.1 * levels.min():
+            traits.append(f"changes with brightness (from {_figure(levels.min())} to {_figure(levels.max())})")
         if bands.max() > 1.25 * bands.min():
             traits.append(f"differs between bands (from {_figure(bands.min())} to {_figure(bands.max())})")
         if self.spectra is not None and np.mean(self.spectra[0] ** 2) > (1 + len(self.spectra)) / 2 > 1:

@@ -1,7 +1,6 @@
 """Denoising: a few passes of the estimator, and the same again at half size where the noise has low frequencies."""
 
 from dataclasses import replace
-from functools import partial
 from math import prod
 
 import numpy as np
@@ -13,7 +12,7 @@ from patchcore.image import PATCH
 from patchcore.noise.blocks import SPECTRUM_BLOCK, resampled, sample_of
 from patchcore.noise.cubes import LEAST_BANDS
 from patchcore.numerics.products import covariance
-from patchcore.progress import Callback, Progress, nth_portion, portion
+from patchcore.progress import Callback, Progress, portion
 from patchcore.restore.methods.groups import noise_schedules, schedules, stack_schedules
 from patchcore.restore.methods.groups.estimator import STAGE, estimate_image
 from patchcore.restore.methods.groups.matching import find_groups
@@ -35,7 +34,9 @@ def denoise(problem: Problem, progress: Callback) -> Estimate:
     for index, bands in enumerate(families):
         spectra = None if problem.spectra is None else problem.spectra[bands]
         family = replace(problem, values=np.ascontiguousarray(problem.values[..., bands]), spectra=spectra)
-        image[..., bands] = _at_two_scales(family, nth_portion(progress, index, len(families), previews=False))
+        image[..., bands] = _at_two_scales(
+            family, portion(progress, index / len(families), (index + 1) / len(families), previews=False)
+        )
     return Estimate(image, problem.sigma)
 
 
@@ -84,24 +85,23 @@ def _at_one_scale(problem: Problem, progress: Callback) -> np.ndarray:
     """Denoise the principal components of the bands, or the noise's own channels, with groups found in the first."""
     if problem.spectra is None:
         model, spectra = principal_components(problem.values, problem.sigma), None
-        chains = schedules.denoising(problem)
+        passes = schedules.denoising(problem)
     else:
         plan = noise_schedules.plan(problem)
-        spectra, chains = plan.assumed(problem.spectra), plan.chains(problem.effort)
+        spectra, passes = plan.assumed(problem.spectra), plan.at(problem.effort)
         levels = np.sqrt(np.mean(spectra**2, axis=(1, 2)))
         model = SpectralModel.in_basis(problem.values, np.diag(levels / levels[0]), levels[0] * problem.sigma)
         spectra = spectra / levels[:, None, None]
-    chains = stack_schedules.denoising(problem) if problem.is_stack else chains
-    shares = (nth_portion(progress, index, len(chains)) for index in range(len(chains)))
-    return model.cube(np.divide(sum(map(partial(run_passes, model, spectra), chains, shares)), len(chains)))
+    passes = stack_schedules.denoising(problem) if problem.is_stack else passes
+    return model.cube(_run_passes(model, spectra, passes, progress))
 
 
-def run_passes(
+def _run_passes(
     model: SpectralModel, spectra: np.ndarray | None, passes: list[schedules.Pass], progress: Callback
 ) -> np.ndarray:
     noisy = estimate = model.maps
     for turn, step in enumerate(passes):
-        part = nth_portion(progress, turn, len(passes))
+        part = portion(progress, turn / len(passes), (turn + 1) / len(passes))
         grouping = step.grouping.within(noisy.shape)
         guide = _blend(estimate[..., 0], noisy[..., 0], GUIDE_FEEDBACK)
         found = find_groups(guide, grouping, model.sigma, turn, None, portion(part, 0, 0.3))

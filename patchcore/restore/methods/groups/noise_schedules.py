@@ -41,19 +41,17 @@ class CorrelatedPlan:
         departures = np.clip(2.5 * spectra.std(axis=(1, 2)) / levels, 0, 1)
         return np.maximum(spectra, (floors * levels)[:, None, None]) * (gains**departures)[:, None, None]
 
-    def chains(self, effort: Effort) -> list[list[Pass]]:
-        changes = {"fast": [(0, 1)], "normal": [(0, 0)], "best": [(-1, -1), (0, -2), (2, -1)]}[effort]
-        return [[_changed(step, growth, spacing) for step in self.passes] for growth, spacing in changes]
+    def at(self, effort: Effort) -> list[Pass]:
+        """More effort places the seeds closer, and searches further."""
+        more = {"fast": -1, "normal": 0, "best": 2}[effort]
+        groupings = [step.grouping for step in self.passes]
+        groupings = [replace(usual, stride=usual.stride - more, reach=usual.reach + 4 * more) for usual in groupings]
+        return [replace(step, grouping=grouping) for step, grouping in zip(self.passes, groupings, strict=True)]
 
     def has_coarse_scale(self, problem: Problem) -> bool:
         if problem.spectra is None:
             return bool(problem.values[::3, ::3].var(axis=(0, 1)).mean() < (1 + COARSE_SIGNAL) * problem.sigma**2)
         return bool(problem.sigma * problem.spectra[0][radii(SPECTRUM_BLOCK) < 2].mean() > COARSE_NOISE)
-
-
-def _changed(step: Pass, growth: int, spacing: int) -> Pass:
-    grouping = step.grouping
-    return replace(step, grouping=replace(grouping, size=grouping.size + growth, stride=grouping.stride + spacing))
 
 
 _THRESHOLD = Shrinkage(1.3, relative_ridge=0.002, mean_noise=4.0)

@@ -13,6 +13,8 @@ from patchcore.restore.problem import Problem
 
 # Noise levels, as shares of the range, between which the settings of denoising move.
 LIGHT_AND_HEAVY = (0.05, 0.13)
+# The feedbacks of the passes between the first and the last, the seeds' stride, and the search's reach.
+EFFORTS = {"fast": ((), 6, 15), "normal": ((0.65,), 5, 18), "best": ((0.8, 0.65, 0.55), 4, 28)}
 
 
 @dataclass(frozen=True)
@@ -27,23 +29,15 @@ class Pass:
     """Whether the Gaussians are fitted to the last estimate, rather than to the noisy patches."""
 
 
-def denoising(problem: Problem) -> list[list[Pass]]:
-    """Chains of passes whose results are averaged. Patches of different sizes make different errors."""
-    if problem.effort == "best":
-        return [_chain(problem, growth, feedbacks=(0.8, 0.65, 0.55), stride=4) for growth in (-1, 0, 2)]
-    if problem.effort == "fast":
-        return [_chain(problem, 0, feedbacks=(), stride=6)]
-    return [_chain(problem, 0, feedbacks=(0.65,), stride=5)]
-
-
-def _chain(problem: Problem, growth: int, feedbacks: tuple[float, ...], stride: int) -> list[Pass]:
+def denoising(problem: Problem) -> list[Pass]:
     """Thresholding passes, which need no pilot, and then a Wiener filter."""
+    feedbacks, stride, reach = EFFORTS[problem.effort]
 
     def by_noise(light: float, heavy: float) -> float:
         return float(np.interp(problem.sigma, LIGHT_AND_HEAVY, (light, heavy)))
 
     def grouping(size: float, members: int, spacing: int, nearness: float) -> Grouping:
-        return Grouping(round(size) + growth, members, stride + spacing, 3 * (len(feedbacks) + 5), nearness)
+        return Grouping(round(size), members, stride + spacing, reach, nearness)
 
     if problem.values.shape[2] == 1:
         sizes, members, together, feedback = (by_noise(7, 9), by_noise(5, 6), by_noise(6, 8)), 48, 1, 1.0

@@ -23,14 +23,14 @@ COARSE = slice(1, 6)
 FEEDBACKS = {"fast": (), "normal": (0.7,), "best": (0.7, 0.55)}
 
 
-def denoising(problem: Problem) -> list[list[Pass]]:
-    """Chains of passes whose results are averaged."""
+def denoising(problem: Problem) -> list[Pass]:
+    """Deep, shallow or flat patches, by how quickly the planes change."""
     coarse = 1 if problem.spectra is None else np.sqrt(np.mean(problem.spectra[:, COARSE, COARSE] ** 2))
     change = change_between_planes(problem.values, problem.planes, coarse * problem.sigma)
     if change > FAST_CHANGE:
-        return [[_flat(step, problem.planes) for step in chain] for chain in schedules.denoising(problem)]
+        return [_flat(step, problem.planes) for step in schedules.denoising(problem)]
     chain = _chain(problem, change < SLOW_CHANGE, FEEDBACKS[problem.effort])
-    return [list(map(_thorough, chain)) if problem.effort == "best" else chain]
+    return list(map(_thorough, chain)) if problem.effort == "best" else chain
 
 
 def _chain(problem: Problem, deep: bool, feedbacks: tuple[float, ...]) -> list[Pass]:
