@@ -1,8 +1,6 @@
 """Denoising real photographs and micrographs, told nothing, beside BM3D with its σ chosen against the truth."""
 
-import sys
-from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from skimage import data
@@ -12,15 +10,10 @@ from benchmarks.harness import Rows, on_all_cores, on_one_thread, print_table, r
 from benchmarks.inputs.image_sets import middle
 from patchcore import denoise, estimate_noise
 
-# BM3D's σ for a set is the best of these on small crops. Under Anscombe's transform the noise's own σ is 1.
-CANDIDATES = {
-    "cc": (10, 14, 20),
-    "polyu": (7, 10, 14, 20),
-    "sidd": (40, 55, 75, 100),
-    "fluorescence": (18, 26, 36),
-    "fluorescence, Anscombe": (1.0, 1.3, 1.7, 2.2),
-}
-SEARCH_SIDE = 96
+# BM3D's σ for a set is searched on small crops, from these starts. Under Anscombe's transform the noise's σ is 1.
+STARTS = {"cc": 20, "polyu": 14, "sidd": 70, "fluorescence": 28, "fluorescence, Anscombe": 1.4}
+STEP = 1.25
+SEARCH_SIDE = 128
 CLEAN = ("astronaut", "brick", "camera", "chelsea", "coffee", "coins", "grass", "gravel", "moon", "rocket", "text")
 
 
@@ -38,11 +31,24 @@ def by_peer(name: str, noisy: np.ndarray, truth: np.ndarray, sigma: float) -> np
     return with_anscombe(noisy, truth, sigma) if "Anscombe" in name else peer(noisy, sigma)
 
 
-def peer_rows(names: Sequence[str]) -> Rows:
-    for name in (name for name in CANDIDATES if name.split(",")[0] in names):
+def best_sigma(name: str, pairs: list[tuple[np.ndarray, np.ndarray]]) -> float:
+    """Climb until both neighbouring levels do worse."""
+    crops = [[middle(image, SEARCH_SIDE) for image in pair] for pair in pairs[:: 1 + len(pairs) // 8]]
+
+    @cache
+    def quality(steps: int) -> float:
+        return sum(score(truth, by_peer(name, noisy, truth, STARTS[name] * STEP**steps)) for noisy, truth in crops)
+
+    steps = 0
+    while (better := max((steps, steps - 1, steps + 1), key=quality)) != steps:
+        steps = better
+    return STARTS[name] * STEP**steps
+
+
+def peer_rows() -> Rows:
+    for name in STARTS:
         pairs = list(real_pairs(name.split(",")[0]).values())
-        crops = [[middle(image, SEARCH_SIDE) for image in pair] for pair in pairs[:: 1 + len(pairs) // 8]]
-        sigma = max(CANDIDATES[name], key=lambda s: sum(score(t, by_peer(name, n, t, s)) for n, t in crops))
+        sigma = best_sigma(name, pairs)
         figures = []
         for noisy, truth in pairs:
             theirs, their_time = on_one_thread(partial(by_peer, name, noisy, truth, sigma))
@@ -52,7 +58,7 @@ def peer_rows(names: Sequence[str]) -> Rows:
         yield (
             f"{name} ({len(pairs)})",
             f"{before.mean():.2f}",
-            f"{bm3d.mean():.2f} (σ {sigma})",
+            f"{bm3d.mean():.2f} (σ {sigma:.3g})",
             f"{after.mean():.2f}",
             f"{(after - before).min():+.2f}",
             f"{their_time.sum() / our_time.sum():.1f}×",
@@ -77,7 +83,7 @@ def size_rows() -> Rows:
 
 def main() -> None:
     header = ["Set", "Noisy", "bm3d", "Patchscope", "Least gain", "Speed"]
-    print_table("Real noise", header, peer_rows(sys.argv[1:] or list(CANDIDATES)))
+    print_table("Real noise", header, peer_rows())
     print_table("Clean photographs, blind", ["Images", "Median PSNR", "Worst"], clean_rows())
     header = ["Megapixels", "Estimating, CPU s", "CPU s a megapixel", "Wall s a megapixel, all cores"]
     print_table("Real noise, by size", header, size_rows())

@@ -14,6 +14,8 @@ from patchcore.patches.grid import patch_view
 PILE_SHARE, PILE_COUNT = 0.001, 8
 # Clipping further away than this many σ moves a mean by less than σ / 2,000.
 REACH = 3.0
+# A pile this many σ from all other values has no noise.
+LONE = 4.0
 # Noise of fewer steps between levels than this may be photon counts, whose zeros are not clipped.
 LEAST_STEPS = 3
 # Cells with a share of clipped values between these show the noise's shape, if there are so many.
@@ -95,6 +97,17 @@ class Clipping:
             distances = (estimate[..., band] - end) / unit
             near = distances < REACH
             estimate[near, band] = end + unit * np.interp(distances[near], _clipped_mean(truths), truths)
+
+    def keep_lone_piles(
+        self, estimate: np.ndarray, values: np.ndarray, observed: np.ndarray | None, band_sigma: np.ndarray
+    ) -> None:
+        """Put back, in place, a pile that no other value comes near. It is a border or a no-data value."""
+        for side, band in np.argwhere(np.isfinite(self.ends)):
+            distances = np.abs(values[..., band] - np.float32(self.ends[side, band]))
+            if observed is not None:
+                distances[~observed[..., band]] = np.inf
+            if distances.min(where=distances > 0, initial=np.inf) > LONE * band_sigma[band]:
+                estimate[distances == 0, band] = self.ends[side, band]
 
 
 def _cells(values: np.ndarray) -> np.ndarray:

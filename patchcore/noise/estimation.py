@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from patchcore.image import PATCH
+from patchcore.image import COLOUR_BANDS, PATCH, Scale
 from patchcore.noise.blocks import SPECTRUM_BLOCK, Sample, sample_of, whole_blocks
 from patchcore.noise.clipping import Clipping, quantum
 from patchcore.noise.cubes import LEAST_BANDS, cube_noise
@@ -26,6 +26,8 @@ SURE, NOTABLE = 0.7, 4 / 255
 PERSISTENCE = (0.25, 0.5)
 # Bands whose levels lie within this factor have one level.
 EQUAL_BANDS = 1.15
+# The detail of a camera's three bands differs by less than this factor.
+COLOUR_GAINS = 3.5
 # Bands share their noise if its amplitude in brightness is this many times what independent bands would give.
 SHARED = 1.35
 # Rounding to whole levels alone gives 0.29 of a step.
@@ -39,6 +41,8 @@ def fit_noise(values: np.ndarray, observed: np.ndarray | None, planes: tuple[int
     sample, bands = sample_of(values, observed), values.shape[2]
     if bands >= LEAST_BANDS:
         return cube_noise(sample) or NoiseModel.white(np.full(bands, estimate_sigma(values, observed)))
+    if bands > 1 and not _is_colour(sample):
+        return _band_by_band(values, observed, planes)
     small, large = whole_blocks(sample, PATCH, CURVE_BLOCKS), whole_blocks(sample, SPECTRUM_BLOCK, SPECTRUM_BLOCKS)
     clipping, step = Clipping.of(values, observed), quantum(values, observed)
     large = large[clipping.kept_variance(large).min(axis=1, initial=1) > 0.7]
@@ -62,6 +66,38 @@ def fit_noise(values: np.ndarray, observed: np.ndarray | None, planes: tuple[int
         model = NoiseModel.white(np.full(bands, curves.sigma))  # patches that escape clipping are the calmer ones
     rounding = model.sigma < ROUNDING_STEPS * step < ROUNDING_STEPS / LEAST_LEVELS
     return replace(NoiseModel.white(np.zeros(bands)) if rounding else model, doubtful=doubtful)
+
+
+def _is_colour(sample: Sample) -> bool:
+    """Whether there are three bands, alike enough to be a camera's, whose noise is judged in brightness and colour."""
+    steps = sum(
+        np.sum(np.abs(np.diff(part, axis=1)), axis=(0, 1), where=known[:, 1:] & known[:, :-1]) for part, known in sample
+    )
+    return np.size(steps) == COLOUR_BANDS and bool(np.max(steps) <= COLOUR_GAINS * np.min(steps))
+
+
+def _band_by_band(values: np.ndarray, observed: np.ndarray | None, planes: tuple[int, int]) -> NoiseModel:
+    """Bands with independent noise. One detector has one kind of it, so the majority decides the kind."""
+    own = []
+    for band in range(values.shape[2]):
+        part, known = values[..., [band]], None if observed is None else observed[..., [band]]
+        scale = Scale.of(part, known)
+        own.append(fit_noise(scale.to_unit(part), known, planes).rescaled(scale.span, np.array([scale.low])))
+    spectra = [model.spectra for model in own if model.spectra is not None]
+    if len(spectra) > len(own) / 2:
+        return replace(
+            NoiseModel.joined(own), spectra=np.sqrt(np.mean(np.square(spectra), axis=0)).repeat(len(own), axis=0)
+        )
+    varying = np.mean([model.depends_on_brightness and model.spectra is None for model in own]) >= 0.5
+    for band, model in enumerate(own):
+        if model.spectra is not None or (model.depends_on_brightness and not varying):
+            own[band] = NoiseModel.white(
+                estimate_sigma(values[..., [band]], None if observed is None else observed[..., [band]])
+            )
+    joined = NoiseModel.joined(own)
+    if varying or joined.band_sigma.max() > EQUAL_BANDS * joined.band_sigma.min():
+        return joined
+    return NoiseModel.white(np.full(len(own), estimate_sigma(values, observed)))
 
 
 def hides_correlation(values: np.ndarray, observed: np.ndarray) -> bool:

@@ -15,8 +15,8 @@ from patchcore.numerics.tiles import Tile, tiles
 JUMP, SPREADS = 0.12, 8.0
 # Salt and pepper each stand out in this share of the values. One alone, or random values, need several times as many.
 LEAST_SHARE, LEAST_COUNT = 0.0005, 6
-# Of those that stand out, this share at an end of the range makes salt and pepper.
-AT_THE_ENDS = 0.8
+# Of those that stand out, this share at an end of the range makes salt and pepper, or this share at each end.
+AT_THE_ENDS, AT_EACH_END = 0.8, 0.3
 # Photon counts have fewer different values than this, and a lone count is no impulse.
 LEAST_LEVELS = 16
 # A star's neighbours rise this share of the way from the ring around them to its peak.
@@ -35,7 +35,8 @@ def find_impulses(values: np.ndarray, observed: np.ndarray | None, sample: Sampl
         signs, at_an_end = _outliers(part, seen), (part == low) | (part == high)
         counts += [[np.sum(signs == sign), np.sum(signs[at_an_end] == sign)] for sign in (-1, 1)]
     least = max(LEAST_SHARE * sum(seen.sum() for _, seen in probes), LEAST_COUNT)
-    salt_and_pepper = counts[:, 1].sum() >= AT_THE_ENDS * counts[:, 0].sum()
+    both_ends = np.all(counts[:, 1] >= np.maximum(least, AT_EACH_END * counts[:, 0]))
+    salt_and_pepper = bool(both_ends or counts[:, 1].sum() >= AT_THE_ENDS * counts[:, 0].sum())
     fewer, more = np.sort(counts[:, int(salt_and_pepper)])
     levels = len(np.unique(np.concatenate([part[seen] for part, seen in probes])))
     if salt_and_pepper:

@@ -50,6 +50,18 @@ class NoiseModel:
         sigmas = np.array(band_sigma, float, ndmin=1)
         return cls(sigmas, np.outer([0.0, 1.0], np.ones_like(sigmas)), np.stack([sigmas, sigmas]))
 
+    @classmethod
+    def joined(cls, bands: "list[NoiseModel]") -> "NoiseModel":
+        """Models of one band each as one model, of white noise that is independent between them."""
+        places = np.linspace(0, 1, max(len(band.levels) for band in bands))
+
+        def stacked(columns: list[np.ndarray]) -> np.ndarray:
+            return np.column_stack([np.interp(places, np.linspace(0, 1, len(c)), c[:, 0]) for c in columns])
+
+        brightness, levels = stacked([band.brightness for band in bands]), stacked([band.levels for band in bands])
+        doubtful = any(band.doubtful for band in bands)
+        return cls(np.concatenate([band.band_sigma for band in bands]), brightness, levels, doubtful=doubtful)
+
     @property
     def sigma(self) -> float:
         """The root mean square over the bands that have noise."""
@@ -68,6 +80,11 @@ class NoiseModel:
     def is_correlated(self) -> bool:
         """Whether neighbouring pixels share their noise."""
         return self.spectra is not None and bool(np.ptp(self.spectra, axis=(1, 2)).any())
+
+    @property
+    def couples_bands(self) -> bool:
+        """Whether the bands share noise, so that brightness and colour have different spectra."""
+        return self.spectra is not None and bool(np.ptp(self.spectra, axis=0).any())
 
     @property
     def is_white(self) -> bool:

@@ -76,7 +76,9 @@ def remove_noise(solve: Solve, problem: Problem, noise: NoiseModel, strength: fl
     if (noiseless := noise.band_sigma == 0).any():
         np.copyto(estimate.image, values, where=noiseless if observed is None else noiseless & observed)
     _keep_totals(estimate.image, problem, noise)
-    Clipping.of(values, observed).undo(estimate.image, noise.band_sigma)
+    clipping = Clipping.of(values, observed)
+    clipping.undo(estimate.image, noise.band_sigma)
+    clipping.keep_lone_piles(estimate.image, values, observed, noise.band_sigma)
     return estimate
 
 
@@ -99,7 +101,8 @@ class _Channels:
             levels = np.sqrt(np.mean(noise.spectra**2, axis=(1, 2)))
             spectra = (noise.spectra + 1e-9) / (levels[:, None, None] + 1e-9) if noise.is_correlated else None
             levels = np.maximum(levels, (CAMERA_FLOOR if noise.is_correlated else CHANNEL_FLOOR) * levels[0])
-            mixing = levels[:, None] * opponent_basis(len(levels)) * noise.sigma / noise.band_sigma
+            if noise.couples_bands:
+                mixing = levels[:, None] * opponent_basis(len(levels)) * noise.sigma / noise.band_sigma
         span = max(Scale.of(np.nan_to_num(known - offsets)).span, 1)
         return cls(offsets.astype(np.float32), (span * mixing).astype(np.float32), 1 / span, spectra)
 

@@ -105,6 +105,28 @@ def test_each_of_unequal_channels_is_as_good_as_alone(related):
         assert rms(together[..., band] - truth[..., band]) < 1.03 * rms(alone - truth[..., band])
 
 
+@pytest.mark.parametrize("bands", [2, 3, 4])
+def test_with_correlated_noise_a_bright_channel_does_not_leak_into_a_dim_one(bands):
+    truth = np.dstack([GRAY, data.coins()[:128, :128], data.moon()[:128, :128], GRAY.T])[..., :bands]
+    gains, noise = np.array([40, 1, 10, 2])[:bands], gaussian_filter(add_noise(0 * truth, 1), 0.7, axes=(0, 1))
+    result = denoise((truth + 12 * noise / noise.std()) * gains, effort="fast")
+    assert result.noise.is_correlated
+    assert np.all((result.image / gains - truth).std(axis=(0, 1)) < 10)
+
+
+@pytest.mark.parametrize("step", [20, 27, 45])
+def test_the_texture_of_a_few_bands_is_not_correlated_noise(data_folder, step):
+    cube = np.load(data_folder / "images/urban.npy")[..., ::step].astype(float)
+    sigma = np.ptp(cube) / 40
+    assert rms(denoise(add_noise(cube, sigma), effort="fast").image - cube) < 0.7 * sigma
+
+
+def test_a_no_data_value_near_the_range_stays():
+    noisy = add_noise(500 + 10 * GRAY, 100).round()
+    noisy[:3] = -999
+    np.testing.assert_allclose(denoise(noisy, effort="fast").image[:3], -999, atol=1e-3)
+
+
 def test_a_narrow_line_in_one_pixel_of_a_cube_survives():
     cube = COLOUR[:32, :32] @ np.random.default_rng(0).random((3, 40))
     noisy = add_noise(cube, 9)
@@ -124,7 +146,7 @@ def test_undeclared_no_data_stays_and_the_rest_is_denoised(value, dtype, sigma):
     assert rms(restored[3:] - 100 - GRAY[3:]) < 6
 
 
-@pytest.mark.parametrize(("density", "values"), [(0.02, [0, 255]), (0.2, [0, 255]), (0.05, [255]), (0.05, range(256))])
+@pytest.mark.parametrize(("density", "values"), [(0.004, [0, 255]), (0.2, [0, 255]), (0.05, [255]), (0.05, range(256))])
 def test_impulses_go_and_a_bead_stays(density, values):
     rng, truth = np.random.default_rng(0), GRAY.clip(5, 250)
     truth[100:103, 20:23] = 255

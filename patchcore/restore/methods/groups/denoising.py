@@ -12,7 +12,7 @@ from patchcore.image import PATCH
 from patchcore.noise.blocks import SPECTRUM_BLOCK, resampled, sample_of
 from patchcore.noise.cubes import LEAST_BANDS
 from patchcore.numerics.products import covariance
-from patchcore.progress import Callback, Progress, portion
+from patchcore.progress import Callback, Progress, nth_portion, portion
 from patchcore.restore.methods.groups import noise_schedules, schedules, stack_schedules
 from patchcore.restore.methods.groups.estimator import STAGE, estimate_image
 from patchcore.restore.methods.groups.matching import find_groups
@@ -34,14 +34,16 @@ def denoise(problem: Problem, progress: Callback) -> Estimate:
     for index, bands in enumerate(families):
         spectra = None if problem.spectra is None else problem.spectra[bands]
         family = replace(problem, values=np.ascontiguousarray(problem.values[..., bands]), spectra=spectra)
-        image[..., bands] = _at_two_scales(
-            family, portion(progress, index / len(families), (index + 1) / len(families), previews=False)
-        )
+        image[..., bands] = _at_two_scales(family, nth_portion(progress, index, len(families), previews=False))
     return Estimate(image, problem.sigma)
 
 
 def _families(problem: Problem) -> list[np.ndarray]:
     bands = problem.values.shape[2]
+    if problem.spectra is not None and not np.ptp(problem.spectra, axis=0).any():
+        return list(
+            np.arange(bands)[:, None]
+        )  # equal spectra: these are the bands themselves, not brightness and colour
     if not 1 < bands < LEAST_BANDS or problem.spectra is not None:
         return [np.arange(bands)]
     tiles = [tile for tile, _ in sample_of(problem.values, None)[:16]]
@@ -101,7 +103,7 @@ def _run_passes(
 ) -> np.ndarray:
     noisy = estimate = model.maps
     for turn, step in enumerate(passes):
-        part = portion(progress, turn / len(passes), (turn + 1) / len(passes))
+        part = nth_portion(progress, turn, len(passes))
         grouping = step.grouping.within(noisy.shape)
         guide = _blend(estimate[..., 0], noisy[..., 0], GUIDE_FEEDBACK)
         found = find_groups(guide, grouping, model.sigma, turn, None, portion(part, 0, 0.3))
