@@ -35,7 +35,7 @@ class Guest:
 
     @classmethod
     def arrive(cls, browser: Browser, url: str, path: Path) -> "Guest":
-        tab = Tab(browser, f"{url}/?image=My+upload&centers=All&noise_is=Experiment")
+        tab = Tab(browser, f"{url}/?image=My+upload&centers=All&noise_is=Experiment&format=png")
         tab.page.set_default_timeout(PATIENCE)
         tab.upload(path)
         return cls(tab, patchcore.Specimen.of(read_image(path).pixels))
@@ -59,7 +59,7 @@ class Guest:
         if recompute:
             x, y = map(int, parse_qs(urlsplit(self.tab.page.url).query)["crop_at"][0].split("-"))
             crop = image[Box.fitted((x, y), 256, image.shape).slices]
-            restored = patchcore.denoise(patchcore.add_noise(crop, noise)).image.clip(0, 255)
+            restored = patchcore.denoise(patchcore.add_noise(crop, noise)).image.clip(0, 255).round()
             expected = f"{patchcore.psnr(crop, restored, 255):.2f} dB"
         expect(self.tab.headline).to_contain_text(expected, timeout=PATIENCE)
         expect(self.tab.page.get_by_test_id("stException")).to_have_count(0)
