@@ -85,5 +85,5 @@ def mask_for(mask: Picture, picture: Picture) -> np.ndarray:
         For `mark_missing`.
     """
     if picture.is_stack and mask.is_stack and mask.pixels.shape == picture.pixels.shape:
-        return as_mask(replace(mask, observed=None), picture.pixels.shape)
+        return as_mask(mask, picture.pixels.shape)
     return as_mask(mask, picture.plane().pixels.shape)

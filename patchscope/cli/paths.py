@@ -48,12 +48,17 @@ class Paths:
         return target
 
     def keep_copy(self, source: Path) -> list[str]:
-        """A .npy file cannot say who wrote it, so one that may be a second input gets another name too."""
-        if self.output.suffix != ".npy" or not self._may_be_second_input(source):
+        """Copy what may be a second input: a .npy file, which cannot say who wrote it, or one of two results."""
+        if not self._may_be_second_input(source):
             return []
-        names = (self.output.with_suffix(f".npy.bak{number or ''}") for number in count())
-        shutil.copy2(self.output, copy := next(name for name in names if not os.path.lexists(name)))
-        return [f"The file that was there is kept as {copy}."]
+        if self.output.suffix != ".npy" and not (source.suffix == self.output.suffix and _is_signed(source)):
+            return []
+        notes = []
+        for path in filter(Path.is_file, output_paths(self.output)):
+            names = (path.with_name(f"{path.name}.bak{number or ''}") for number in count())
+            shutil.copy2(path, copy := next(name for name in names if not os.path.lexists(name)))
+            notes.append(f"The file that was there is kept as {copy}.")
+        return notes
 
     def _may_be_second_input(self, source: Path) -> bool:
         """A shell turns `*.png` into two names if two files match, and the second then looks like the output."""

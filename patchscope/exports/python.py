@@ -41,9 +41,9 @@ def for_restoration(source: Source, recipe: Recipe, others: Mapping[str, Recipe]
     return _script(source, *lines)
 
 
-def for_restored_picture(source: Source, recipe: Recipe, dtype: str) -> str:
+def for_restored_picture(source: Source, recipe: Recipe, **options: str | None) -> str:
     """It leaves the result, as it would be saved, in `picture`."""
-    saving = Call("picture", patchscope.as_saved, Name("result.image"), PICTURE, dtype=dtype, filled=recipe.fills)
+    saving = Call("picture", patchscope.as_saved, Name("result.image"), PICTURE, filled=recipe.fills, **options)
     return _script(source, *_restoration(source, recipe), saving)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
@@ -104,14 +105,14 @@ class Trial:
     def format_for(self, image: np.ndarray) -> str:
         return self.scoring.format or result_formats(self.original, self.scoring.dtype, image)[0]
 
-    def dtype_for(self, image: np.ndarray) -> str:
-        """A format without floats rounds the result even where "auto" would not."""
-        rounds = self.scoring.dtype == "auto" and self.format_for(image) not in result_formats(self.original, "float32")
-        return "same" if rounds else self.scoring.dtype
+    def saving(self, image: np.ndarray) -> dict[str, Any]:
+        """The options of `as_saved`. The format matters only if it holds no floats."""
+        holds_floats = (format := self.format_for(image)) in result_formats(self.original, "float32")
+        return {"dtype": self.scoring.dtype, "format": None if holds_floats else format}
 
     def saved(self, image: np.ndarray, filled: bool) -> Picture:
         """In the type that is saved, without a JPEG's losses."""
-        return as_saved(image, self.original, self.dtype_for(image), filled)
+        return as_saved(image, self.original, filled=filled, **self.saving(image))
 
     def score(self, image: np.ndarray, filled: bool) -> dict[str, float]:
         """Of the image as it is saved; "before" is the input's PSNR. Empty if there is no truth."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from patchcore.errors import InputError, as_array, require_choice
-from patchcore.image import PATCH
+from patchcore.image import COLOUR_BANDS, PATCH
 from patchcore.restore.preparation.bands import Bands
 from patchcore.restore.result import Dictionary
 from patchcore.sparse.dct import N_ATOMS, overcomplete_dct
@@ -54,5 +54,7 @@ def _as_pictures(dictionary: Dictionary | ArrayLike, bands: int) -> np.ndarray:
     for channels in (1,) if length == PATCH**2 else (bands, 1):
         if length and (size := isqrt(length // channels)) ** 2 * channels == length:
             return atoms.reshape(len(atoms), size, size, channels)
+    if length == PATCH**2 * COLOUR_BANDS:
+        raise InputError("The dictionary has colour atoms, and the image is not in colour. Give gray ones.")
     remedy = "Transpose it" if atoms.shape[:1] in [(PATCH**2,), (PATCH**2 * bands,)] else "Give (K, size·size·bands)"
     raise InputError(f"The dictionary has shape {atoms.shape}, but each row is one square atom. {remedy}.")

@@ -128,9 +128,12 @@ def saving_notes(
     return _prepared(image, like, format, dtype, filled)[1]
 
 
-def as_saved(image: np.ndarray, like: Picture, dtype: str = "auto", filled: bool = False) -> Picture:
+def as_saved(
+    image: np.ndarray, like: Picture, dtype: str = "auto", filled: bool = False, format: str | None = None
+) -> Picture:
     """The picture that reading the saved result would give, without the file."""
-    result, _ = _prepared(image, like, "npy" if obstacle("tiff", like, dtype) else "tiff", dtype, filled)
+    format = format or ("npy" if obstacle("tiff", like, dtype) else "tiff")
+    result, _ = _prepared(image, like, format, dtype, filled)
     channels = like.sizes.get("C", 1)
     sizes = {**{axis: size for axis, size in like.sizes.items() if axis != "C"}, "C": channels + result.has_alpha}
     replace(result, sizes=sizes).fill(stored := np.empty(tuple(sizes.values()), result.dtype), "".join(sizes))

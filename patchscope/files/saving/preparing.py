@@ -11,7 +11,7 @@ from patchcore.errors import InputError
 from patchscope.files.metadata import Metadata
 from patchscope.files.picture import AXIS_WORDS, Picture
 from patchscope.files.protocol import Sliceable
-from patchscope.files.saving.rounding import Rounding, converted
+from patchscope.files.saving.rounding import Rounding, converted, dithered
 from patchscope.files.stored import StoredImage
 from patchscope.files.writers import FORMATS, Result
 
@@ -60,7 +60,7 @@ def prepare(image: Sliceable, like: Like, format: str, dtype: str, filled: bool)
     positions = list(np.ndindex(sizes.get("T", 1), sizes.get("Z", 1)))
     surveyed = positions[:: -(-len(positions) // SURVEYED_PLANES)]
     planes = ((values_at(*at), like.plane(*at).observed) for at in surveyed)
-    chosen, notes = _chosen_type(partial(Rounding.of, planes, len(surveyed)), first, format, dtype, needs_nan)
+    chosen, dithers, notes = _chosen_type(partial(Rounding.of, planes, len(surveyed)), first, format, dtype, needs_nan)
     with np.errstate(over="ignore"):
         no_data = first.metadata.no_data if keeps_no_data else None
         no_data = float(chosen.type(no_data)) if no_data and chosen.kind == "f" else no_data
@@ -70,6 +70,7 @@ def prepare(image: Sliceable, like: Like, format: str, dtype: str, filled: bool)
     def plane(t: int, z: int) -> np.ndarray:
         original = like.plane(t, z)
         missing, values = None if filled else _missing(original), values_at(t, z)
+        values = dithered(values) if dithers else values
         # What was not restored goes back as it was read.
         unrestored = _bad_bands(original) if missing is None else missing | _bad_bands(original)
         stored = converted(values, chosen, peak, no_data, np.atleast_3d(original.pixels), unrestored)
@@ -121,23 +122,26 @@ def _held(dtype: np.dtype, format: str) -> np.dtype | None:
 
 def _chosen_type(
     survey: Callable[[np.dtype], Rounding], first: Picture, format: str, dtype: str, needs_nan: bool
-) -> tuple[np.dtype, list[str]]:
+) -> tuple[np.dtype, bool, list[str]]:
+    """The type, whether the values are dithered to it, and notes."""
     own, title = first.pixels.dtype, FORMATS[format].title
     wanted = own if dtype in ("auto", "same") else np.dtype(dtype)
     chosen = _held(wanted, format) or wanted
     notes = [f"{title} has no {wanted}, so it is saved as {chosen}."] * (chosen != wanted)
     if chosen.kind == "f":
-        return chosen, notes + ["Missing values are saved as NaN."] * (needs_nan and own.kind != "f")
+        return chosen, False, notes + ["Missing values are saved as NaN."] * (needs_nan and own.kind != "f")
     rounding = survey(wanted)
     if dtype == "auto" and (needs_nan or rounding.loss) and (floats := _held(rounding.float_type, format)):
         cause = rounding.loss or f"{title} can mark missing values only as NaN"
-        return floats, [f"Saved as {floats}, because {cause}."]
-    if rounding.loss:
+        return floats, False, [f"Saved as {floats}, because {cause}."]
+    if dithers := dtype == "auto" and rounding.is_biased:
+        notes.append(f"Dithered, because {rounding.loss}. {title} holds no floats: save as TIFF for a smooth result.")
+    elif rounding.loss:
         remedy = "" if dtype != "auto" else f" {title} holds no floats: save as TIFF to keep it."
         notes.append(f"{rounding.loss.capitalize().replace('would lose', 'loses')}.{remedy}")
     if wanted != own and rounding.clipped:
         notes.append(f"{rounding.clipped:.2%} of the values lie outside the range of {wanted}, and are clipped.")
-    return chosen, notes
+    return chosen, dithers, notes
 
 
 def _bad_bands(picture: Picture) -> np.ndarray:

@@ -20,6 +20,8 @@ LOST_VALUES = 0.25
 FAINT = 0.05
 # Up to here, float32 still resolves a sixteenth of a count.
 FLOAT32_REACH = 2**20
+# Steps down and across whose multiples fill 0..1 most evenly: the R2 sequence (Roberts, 2018).
+DITHER_STEPS = 0.5698402910, 0.7548776662
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Rounding:
     clipped: float
     """The share of values outside the type's range."""
     float_type: np.dtype
+    is_biased: bool
+    """Whether the total changes."""
 
     @classmethod
     def of(cls, planes: Iterable[tuple[np.ndarray, np.ndarray | None]], count: int, dtype: np.dtype) -> "Rounding":
@@ -43,17 +47,23 @@ class Rounding:
         zeroed = np.mean((np.abs(exact) > FAINT) & (np.abs(exact) < 0.5))
         start, loss = f"rounding to {dtype} would lose", None
         if total > LOST_TOTAL and error.sum() < 0:
-            loss = f"{start} {100 * total:.2g}% of the signal"
+            loss = f"{start} {100 * total:.{int(total < 0.1)}f}% of the signal"
         elif total > LOST_TOTAL or zeroed > LOST_VALUES or error.std() > LOST_CONTRAST * exact.std() + 1e-3:
             loss = f"{start} detail that is fainter than one count"
         floats = np.float32 if np.abs(exact).max() < FLOAT32_REACH else np.float64
-        return cls(loss, float(np.mean(np.abs(values - exact) > 0.5)), np.dtype(floats))
+        return cls(loss, float(np.mean(np.abs(values - exact) > 0.5)), np.dtype(floats), total > LOST_TOTAL)
 
 
 def _sample(values: np.ndarray, observed: np.ndarray | None, count: int) -> np.ndarray:
     step = int(np.sqrt(count * values.size / SURVEYED_VALUES)) or 1
     part = values[::step, ::step]
     return part.ravel() if observed is None else part[np.atleast_3d(observed)[::step, ::step]]
+
+
+def dithered(values: np.ndarray) -> np.ndarray:
+    """(H, W, C) values rounded up or down, in such shares that every neighbourhood keeps its mean."""
+    down, across = (step * np.arange(length) for step, length in zip(DITHER_STEPS, values.shape, strict=False))
+    return np.floor(values + (np.add.outer(down, across) % 1)[..., None])
 
 
 def converted(

@@ -74,7 +74,7 @@ def explorer_links(source: Source, comparison: Comparison, name: str) -> None:
 
     def open_restored() -> None:
         picture = trial.saved(outcome.restoration.image, outcome.recipe.fills)
-        code = python.for_restored_picture(source, outcome.recipe, trial.dtype_for(outcome.restoration.image))
+        code = python.for_restored_picture(source, outcome.recipe, **trial.saving(outcome.restoration.image))
         plane = images.current().plane if picture.is_stack else {}
         images.add(Source(replace(picture, name=f"{source.stem} ({name})"), recipe_code=code), **plane)
         if picture.pixels.dtype != trial.original.pixels.dtype:

@@ -42,6 +42,13 @@ def test_a_pattern_that_matches_two_files_loses_neither(tmp_path, capsys):
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["a.png", "b.png"]
 
 
+def test_a_pattern_that_matches_two_results_loses_neither(tmp_path):
+    assert run("denoise a.png first.png --sigma 0") == run("denoise a.png second.png") == 0
+    second = (tmp_path / "second.png").read_bytes()
+    assert run("denoise first.png second.png --force --sigma 5") == 0
+    assert (tmp_path / "second.png.bak").read_bytes() == second
+
+
 def test_an_earlier_result_is_replaced_with_force():
     assert run("denoise a.png out.png --sigma 0") == 0
     assert run("denoise a.png out.png --force") == 0
@@ -62,6 +69,15 @@ def test_unnamed_channels_each_lose_their_own_noise(sigmas, capsys):
 def test_the_bands_of_a_cube_saved_as_plain_pages_can_be_explored():
     tifffile.imwrite("cube.tif", np.stack([NOISY] * 6), photometric="minisblack", metadata=None)
     assert main("explore cube.tif --at 30,20 --bands 1,5".split()) == 0
+
+
+def test_a_stacks_mask_marks_holes_by_nan_as_a_planes_does(capsys):
+    mask = np.ones((5, *PHOTO.shape), np.float32)
+    mask[2, 10:22] = np.nan
+    for name, planes in [("mask.tif", mask), ("movie.tif", np.stack([PHOTO] * 5))]:
+        tifffile.imwrite(name, planes, imagej=True, metadata={"axes": "TYX"})
+    assert run("inpaint movie.tif out.tif --mask mask.tif") == 0
+    assert "the missing 5%" in capsys.readouterr().out
 
 
 def test_a_result_that_rounds_to_its_input_is_no_success(capsys):

@@ -256,6 +256,28 @@ def test_faint_counts_are_saved_as_floats_and_a_photograph_is_not(path, noise, r
     assert "are clipped" in resaved("clipped.tif", lambda pixels: pixels - 100, dtype="uint16")[1]
 
 
+@pytest.mark.parametrize("rate", [0.03, 0.3, 1.6])
+def test_faint_counts_keep_their_local_means_in_a_png(path, noise, resaved, rate):
+    Image.fromarray(noise(64, 64)).save(path, "PNG")
+    rates = np.tile(np.repeat([rate, 3.0], 32), (64, 1))
+    result, notes = resaved("counts.png", lambda _: rates)
+    counts = np.asarray(Image.open(result))
+    assert notes.startswith("Dithered")
+    assert counts[:32, :32].mean() == pytest.approx(rate, abs=0.005)
+    assert_array_equal(counts[:, 32:], 3)
+    assert_array_equal(as_saved(rates, read_image(path), format="png").pixels, counts)
+
+
+def test_a_tinted_png_keeps_its_tint_and_its_values(path, noise, resaved):
+    tinted = Image.fromarray(levels := noise(10, 14))
+    tinted.putpalette([value for level in range(256) for value in (0, level, level)])
+    tinted.save(path, "PNG")
+    result, notes = resaved("tinted.png", lambda pixels: pixels)
+    assert not notes
+    assert_array_equal(Image.open(result).convert("RGB"), tinted.convert("RGB"))
+    assert_array_equal(read_image(result).pixels, levels)
+
+
 def test_a_stack_beyond_four_gigabytes_is_a_calibrated_bigtiff(path, noise, resaved, monkeypatch):
     monkeypatch.setattr("patchscope.files.writers.tiff.CLASSIC_BYTES", 100)
     metadata = {"axes": "TYX", "unit": "nm"}
