@@ -51,7 +51,7 @@ def prepare(image: Sliceable, like: Like, format: str, dtype: str, filled: bool)
         key = tuple({"T": t, "Z": z}.get(axis, slice(None)) for axis in sizes)
         return np.atleast_3d(np.asarray(image[key]))  # type: ignore[index]
 
-    has_holes = not filled and _missing(first) is not None
+    has_holes = not filled and _may_have_holes(like)
     has_alpha = "alpha" in marks and _keeps_alpha(first, filled)
     keeps_no_data = "no-data" in marks and first.metadata.no_data is not None
     has_alpha |= has_holes and marks == ("alpha",)  # a PNG has no other way
@@ -154,6 +154,13 @@ def _missing(picture: Picture) -> np.ndarray | None:
         return None
     missing = ~(picture.observed if "C" in picture.axes else picture.observed[..., None]) & ~_bad_bands(picture)
     return missing if missing.any() else None
+
+
+def _may_have_holes(like: Like) -> bool:
+    """Of a stack on disk only the first plane has been read, so there a way to mark holes counts as holes."""
+    first = first_of(like)
+    has_marks = first.metadata.no_data is not None or first.alpha is not None
+    return _missing(first) is not None or (isinstance(like, StoredImage) and like.is_stack and has_marks)
 
 
 def _keeps_alpha(picture: Picture, filled: bool) -> bool:

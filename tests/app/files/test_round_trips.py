@@ -12,7 +12,16 @@ from spectral.io import envi
 
 from patchcore.box import Box
 from patchcore.errors import InputError
-from patchscope.files import as_saved, encode_result, read_image, read_upload, result_name, save_result, saving_notes
+from patchscope.files import (
+    as_saved,
+    encode_result,
+    open_image,
+    read_image,
+    read_upload,
+    result_name,
+    save_result,
+    saving_notes,
+)
 
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 GEO_KEYS = (1, 1, 0, 3, 1024, 0, 1, 1, 1025, 0, 1, 1, 3072, 0, 1, 32633)
@@ -276,6 +285,15 @@ def test_a_tinted_png_keeps_its_tint_and_its_values(path, noise, resaved):
     assert not notes
     assert_array_equal(Image.open(result).convert("RGB"), tinted.convert("RGB"))
     assert_array_equal(read_image(result).pixels, levels)
+
+
+def test_no_data_in_a_later_plane_of_a_stack_on_disk_stays_missing(path, noise, tmp_path):
+    movie = noise(5, 10, 14).astype(np.int16)
+    movie[3, :2] = -9999
+    tifffile.imwrite(path, movie, extratags=[(42113, "s", 0, "-9999", True)], metadata={"axes": "TYX"})
+    with open_image(path) as stack:
+        save_result(tmp_path / "result.npy", np.moveaxis(movie, 0, 2), stack)
+    assert_array_equal(np.isnan(np.load(tmp_path / "result.npy")), np.moveaxis(movie == -9999, 0, 2))
 
 
 def test_a_stack_beyond_four_gigabytes_is_a_calibrated_bigtiff(path, noise, resaved, monkeypatch):
