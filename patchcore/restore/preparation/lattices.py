@@ -14,6 +14,8 @@ from patchcore.numerics.grids import interpolated
 SAMPLE = 256
 # It is periodic if one fine wave has this share of its strongest possible amplitude. Holes have only coarse ones.
 COHERENCE, FINE = 0.5, 0.1
+# Rows or columns are skipped regularly if this share of the kept ones is in step.
+IN_STEP = 0.9
 # The correlation of the samples' curvature with minus its neighbours'. Noise and thin lines have 0.8, stripes 1.
 STRIPED = (0.85, 0.95)
 # The pixels over which that is measured.
@@ -37,11 +39,9 @@ def soften_aliases(image: np.ndarray, observed: np.ndarray) -> None:
     It changes the missing values of an (H, W, C) image in place.
     """
     seen = np.asarray(observed.any(axis=2))
-    lines = [np.flatnonzero(seen.any(axis=1 - axis)) for axis in (0, 1)]
-    periods = [max(int(np.gcd.reduce(np.diff(kept))), 1) for kept in lines]
+    periods, firsts = zip(*(_spacing(np.flatnonzero(seen.any(axis=1 - axis))) for axis in (0, 1)), strict=True)
     if max(periods) == 1:
         return
-    firsts = [kept[0] % period for kept, period in zip(lines, periods, strict=True)]
     samples = softened = image[firsts[0] :: periods[0], firsts[1] :: periods[1]]
     striped = np.zeros(samples.shape[:2], np.float32)
     for axis in (axis for axis, period in enumerate(periods) if period > 1):
@@ -51,6 +51,13 @@ def soften_aliases(image: np.ndarray, observed: np.ndarray) -> None:
     for axis in (0, 1):
         both = interpolated(both, (np.arange(image.shape[axis]) - firsts[axis]) / periods[axis], axis)
     image += both[..., -1:] * (both[..., :-1] - image) * ~seen[..., None]
+
+
+def _spacing(lines: np.ndarray) -> tuple[int, int]:
+    """The period of the kept rows or columns, and its first line. A few others may be kept too, such as the last."""
+    period = int(np.bincount(np.diff(lines), minlength=2).argmax()) or 1
+    phases = np.bincount(lines % period)
+    return (period, int(phases.argmax())) if phases.max() >= IN_STEP * len(lines) else (1, 0)
 
 
 def _stripes(samples: np.ndarray, axis: int, reach: np.ndarray) -> np.ndarray:

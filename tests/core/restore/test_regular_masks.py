@@ -5,7 +5,7 @@ from scipy.ndimage import convolve
 from skimage import data
 
 from patchcore import inpaint, make_mask
-from patchcore.restore.preparation.lattices import is_periodic
+from patchcore.restore.preparation.lattices import is_periodic, soften_aliases
 
 ROWS, COLUMNS = np.indices((65, 65))
 # Rings that grow finer outwards, past what every other column can hold.
@@ -39,6 +39,16 @@ def test_regular_masks_beat_linear_interpolation_on_edges_and_about_match_it_on_
 def test_barbaras_scarf_with_every_other_column(method, data_folder):
     scarf = np.asarray(Image.open(data_folder / "images/barbara256.png"))[150:215, 120:185].astype(float)
     assert gain_over_linear(scarf, MASKS["columns"], method=method, effort="fast") > 1
+
+
+def test_aliased_stripes_are_softened_if_one_more_column_is_kept():
+    columns = np.indices((32, 64, 1))[1]
+    image = np.cos(2 * np.pi * columns / 3.5)
+    regular, with_last = image.copy(), image.copy()
+    soften_aliases(regular, columns % 2 == 0)
+    soften_aliases(with_last, (columns % 2 == 0) | (columns == 63))
+    assert not np.allclose(regular, image)
+    np.testing.assert_array_equal(with_last[:, :-1], regular[:, :-1])
 
 
 def test_only_masks_that_repeat_are_periodic():
