@@ -126,7 +126,9 @@ class NoiseModel:
     def level_at(self, image: ArrayLike) -> np.ndarray:
         """The standard deviation at each value of an image, as (H, W, C)."""
         pixels = self._fitting(image)
-        variances = [np.interp(pixels[..., band], *self.variance_curve(band)) for band in range(pixels.shape[2])]
+        variances = [
+            np.interp(pixels[..., band].astype(float), *self.variance_curve(band)) for band in range(pixels.shape[2])
+        ]
         return np.sqrt(np.dstack(variances))
 
     def variance_curve(self, band: int) -> tuple[np.ndarray, np.ndarray]:

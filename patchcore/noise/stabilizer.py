@@ -84,5 +84,5 @@ def _mapped(image: np.ndarray, knots: list[np.ndarray], targets: list[np.ndarray
     rows = max(1, CHUNK // image.shape[1])
     for top in range(0, len(image), rows):
         for band, (before, after) in enumerate(zip(knots, targets, strict=True)):
-            result[top : top + rows, :, band] = np.interp(image[top : top + rows, :, band], before, after)
+            result[top : top + rows, :, band] = np.interp(image[top : top + rows, :, band].astype(float), before, after)
     return result

@@ -70,7 +70,7 @@ def _at_two_scales(problem: Problem, progress: Callback) -> np.ndarray:
     def cosines(image: np.ndarray) -> np.ndarray:
         return dctn(image.reshape(planes, -1, *image.shape[1:]), axes=(1, 2), norm="forward")[:, :height, :width]
 
-    fine = _at_one_scale(problem, portion(progress, 0, 0.8))
+    fine = _at_one_scale(replace(problem, sigma=plan.fine_gain * problem.sigma), portion(progress, 0, 0.8))
     half = idctn(cosines(problem.values), axes=(1, 2), norm="forward").reshape(-1, width, shape[2])
     spectra, doubled = problem.spectra, 2 * SPECTRUM_BLOCK
     if spectra is not None:

@@ -29,6 +29,8 @@ class CorrelatedPlan:
     """Factors on the noise of brightness and of colour. Flat blocks understate it, and overlapping patches share it."""
     floors: tuple[float, float]
     """No frequency counts as cleaner than this share of its channel's level."""
+    fine_gain: float = 1.0
+    """A factor on the noise at full size, if a coarser scale supplies the low frequencies."""
     coarse_gain: float = 0.8
     """A factor on the noise at half size, where its spectrum is least sure."""
     coarse_band: float = 0.8
@@ -73,7 +75,11 @@ HEAVY = CorrelatedPlan(
     floors=(1.1, 1.1),
     coarse_gain=1.0,
 )
+# For white noise that exceeds the picture, of which only the scales' figures are used. Lone counts look like detail.
+OVERWHELMING = replace(HEAVY, fine_gain=1.25, coarse_gain=0.85, coarse_band=1.0)
 
 
 def plan(problem: Problem) -> CorrelatedPlan:
+    if problem.spectra is None:
+        return OVERWHELMING
     return HEAVY if problem.sigma > HEAVY_NOISE else LIGHT
