@@ -1,5 +1,7 @@
 """Choose the point, and see its group at once."""
 
+import time
+
 import streamlit as st
 
 from patchcore import InputError, Options
@@ -11,6 +13,9 @@ from patchscope.ui.explore import atlas, pins
 from patchscope.ui.explore.explorer import Explorer
 from patchscope.ui.explore.page import Page
 from patchscope.ui.sidebar import images
+
+# The rest waits this long, so that it does not compete with sending and painting the pictures.
+PAINT_SECONDS = 0.06
 
 
 def open_example(example: Example) -> None:
@@ -70,6 +75,7 @@ def result() -> None:
             close_up(page, reserve)
     with whole:
         whole_image(explorer, page, reserve + (0 if link.flag("present") else 60))
+    time.sleep(PAINT_SECONDS)
     images.point_controls()
     if page is None:
         pins.side_by_side()
