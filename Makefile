@@ -13,7 +13,7 @@ run: $(VENV)/.run
 	$(BIN)/patchscope $(ARGS)
 
 test: $(VENV)/.dev $(VENV)/.browser
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check

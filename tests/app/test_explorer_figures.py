@@ -4,8 +4,9 @@ from PIL import ImageColor
 from skimage import data
 
 from patchcore import explore, explore_places, map_dimensions
-from patchscope.figures import group, mixture, normality, pca
+from patchscope.figures import group, normality, pca
 from patchscope.figures.figure import BLUE
+from patchscope.figures.questions import Questions
 
 CAMERA = data.camera()
 
@@ -42,5 +43,5 @@ def test_places_all_over_a_large_image_have_figures_of_the_usual_size():
     places = np.random.default_rng(0).uniform(0, 1500, (40, 2))
     e = explore_places(np.tile(CAMERA, (3, 3)), [(700, 700), *places, (0, 0)], 9)
     assert e.headline.endswith(f"Another {42 - len(e.group)} are cut off by the border or by missing pixels.")
-    plates = [one for page in (group, pca, mixture, normality) for one in page.figures(e) if hasattr(one, "pixels")]
+    plates = [one for section in Questions(e).sections() for one in section.figures if hasattr(one, "pixels")]
     assert max(max(plate.pixels.shape) for plate in plates) < 1200

@@ -103,6 +103,7 @@ def test_touch_picks_a_pixel_of_the_zoomed_image_and_a_patch(open_tab):
     tab = open_tab("?centers=All&neighbors=49&window=30&at=300-200", has_touch=True)
     for _ in range(3):
         tab.page.get_by_role("button", name="Zoom in").tap()
+        tab.settle()
     expect(tab.main.locator(".viewer[aria-busy=false]")).to_be_visible()
     zoom = float(re.match(r"[\d.]+", tab.main.locator(".viewer .status").inner_text())[0]) / 100
     x, y = tab.spot(tab.picture("whole"), 0.5, 0.5)

@@ -25,6 +25,6 @@ def test_the_command_of_a_wheel_serves_the_app_from_another_folder_on_loopback(o
         tab = open_tab(f"{server.url}/Denoise?image=Camera&crop=128")
         tab.press("Denoise")
         expect(tab.headline).to_contain_text("dB")
-        expect(tab.picture("denoise-1")).to_be_visible()
+        expect(tab.main.get_by_role("img", name="Gaussian groups", exact=True)).to_be_visible()
         listening = [one.laddr.ip for one in psutil.Process(server.pid).net_connections() if one.status == "LISTEN"]
         assert listening == ["127.0.0.1"]

@@ -13,7 +13,8 @@ from patchcore.restore.degrade import add_noise, make_mask
 from patchcore.restore.methods.dictionaries import overlap
 from patchcore.restore.quality import psnr
 
-every_method = pytest.mark.parametrize("method", ["groups", "bpfa", "ksvd", "mod", "dct"])
+# MOD differs from K-SVD only in its update of the atoms, which has tests of its own.
+every_method = pytest.mark.parametrize("method", ["groups", "bpfa", "ksvd", "dct"])
 every_task = pytest.mark.parametrize("task", ["denoise", "inpaint", "recover"])
 
 GRAY = data.camera()[120:160, 240:280].astype(float)
