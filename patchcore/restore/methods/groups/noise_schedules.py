@@ -16,8 +16,8 @@ from patchcore.restore.result import Effort
 
 # A coarser scale pays under correlated noise whose low frequencies reach this share of the range.
 COARSE_NOISE = 0.05
-# Under white noise it does once the picture's own variance is below this share of the noise's.
-COARSE_SIGNAL = 0.5
+# Under white noise it does once the picture's own variance, in all bands, is below this share of the noise's.
+COARSE_SIGNAL = 0.3
 # As a share of the range.
 HEAVY_NOISE = 0.04
 
@@ -52,7 +52,8 @@ class CorrelatedPlan:
 
     def has_coarse_scale(self, problem: Problem) -> bool:
         if problem.spectra is None:
-            return bool(problem.values[::3, ::3].var(axis=(0, 1)).mean() < (1 + COARSE_SIGNAL) * problem.sigma**2)
+            signals = problem.values[::2, ::2].var(axis=(0, 1)) / problem.sigma**2 - 1
+            return bool(signals.sum() < COARSE_SIGNAL)
         return bool(problem.sigma * problem.spectra[0][radii(SPECTRUM_BLOCK) < 2].mean() > COARSE_NOISE)
 
 
