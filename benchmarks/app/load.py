@@ -22,7 +22,7 @@ from patchcore.box import Box
 from patchscope import read_image
 
 MEGAPIXELS = np.geomspace(0.3, 12, 10)
-SECONDS = 300
+SECONDS = 120
 # How long the server keeps a closed session, shortened so that the release shows in this run.
 GRACE = 20
 PATIENCE = 120_000

@@ -60,8 +60,8 @@ def main() -> None:
     def colour(task: Literal["denoise", "inpaint", "recover"], effort: Effort, *sides: int) -> list[Case]:
         return [Case(task, "groups", "traffic.png", (side, side, 3), effort=effort) for side in sides]
 
-    print_scaling("Gaussian groups: denoising against size", colour("denoise", "normal", 500, 2000))
-    print_scaling("Gaussian groups: fast inpainting against size", colour("inpaint", "fast", 500, 2000))
+    print_scaling("Gaussian groups: denoising against size", colour("denoise", "normal", 500, 1000, 2000))
+    print_scaling("Gaussian groups: fast inpainting against size", colour("inpaint", "fast", 500, 1000))
     print_scaling("Gaussian groups: fast sensing against size", colour("recover", "fast", 256, 512))
-    cubes = [Case("inpaint", "groups", "urban.npy", shape, 0.02) for shape in ((100, 80, 162), (845, 512, 106))]
+    cubes = [Case("inpaint", "groups", "urban.npy", shape, 0.02) for shape in ((100, 80, 162), (420, 256, 106))]
     print_scaling("Gaussian groups: inpainting cubes with 2% observed, against size", cubes)

@@ -18,6 +18,8 @@ from patchcore.restore.api import estimate_noise
 
 # Spectra enough to fix three principal directions; more would only cost time.
 SPECTRA_FITTED = 20_000
+# The noise is measured on at most about this many pixels, in strips of so many rows.
+NOISE_PIXELS, NOISE_STRIP = 2**21, 64
 
 
 @shown()
@@ -89,7 +91,12 @@ class Specimen:
 
     @lazy
     def noise(self) -> NoiseModel:
-        return estimate_noise(self.pixels, observed=self.observed)
+        """That of a large image comes from evenly spaced strips, so that its size does not delay the first verdict."""
+        height, width = self.pixels.shape[:2]
+        rows = np.arange(height) // NOISE_STRIP % (1 + height * width // NOISE_PIXELS) == 0
+        if self.observed is not None and not self.observed[rows].any():
+            rows[:] = True
+        return estimate_noise(self.pixels[rows], observed=None if self.observed is None else self.observed[rows])
 
     def crop(self, box: Box) -> tuple[np.ndarray, np.ndarray | None]:
         """The values in a box, a missing one replaced by its nearest observed one, and the mask of those, if any."""
