@@ -57,7 +57,8 @@ class Guest:
     def check_job(self, noise: int, recompute: bool) -> None:
         expected, image = "dB", self.specimen.pixels
         if recompute:
-            x, y = map(int, parse_qs(urlsplit(self.tab.page.url).query)["crop_at"][0].split("-"))
+            middle = f"{image.shape[1] // 2}-{image.shape[0] // 2}"  # where a large upload's crop starts
+            x, y = map(int, parse_qs(urlsplit(self.tab.page.url).query).get("crop_at", [middle])[0].split("-"))
             crop = image[Box.fitted((x, y), 256, image.shape).slices]
             restored = patchcore.denoise(patchcore.add_noise(crop, noise)).image.clip(0, 255).round()
             expected = f"{patchcore.psnr(crop, restored, 255):.2f} dB"
