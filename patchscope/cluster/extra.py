@@ -10,4 +10,4 @@ def library(name: str) -> ModuleType:
     try:
         return import_module(name)
     except ImportError as error:
-        raise InputError(f'This needs {name}. Install it with: pip install "patchscope[cluster]"') from error
+        raise InputError(f'This needs {name}. In Patchscope\'s folder, run: pip install ".[cluster]"') from error
