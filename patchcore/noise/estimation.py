@@ -76,11 +76,15 @@ def _is_colour(sample: Sample) -> bool:
     return np.size(steps) == COLOUR_BANDS and bool(np.max(steps) <= COLOUR_GAINS * np.min(steps))
 
 
+def _one_band(values: np.ndarray, observed: np.ndarray | None, band: int) -> tuple[np.ndarray, np.ndarray | None]:
+    return values[..., [band]], None if observed is None else observed[..., [band]]
+
+
 def _band_by_band(values: np.ndarray, observed: np.ndarray | None, planes: tuple[int, int]) -> NoiseModel:
     """Bands with independent noise. One detector has one kind of it, so the majority decides the kind."""
     own = []
     for band in range(values.shape[2]):
-        part, known = values[..., [band]], None if observed is None else observed[..., [band]]
+        part, known = _one_band(values, observed, band)
         scale = Scale.of(part, known)
         own.append(fit_noise(scale.to_unit(part), known, planes).rescaled(scale.span, np.array([scale.low])))
     spectra = [model.spectra for model in own if model.spectra is not None]
@@ -91,9 +95,7 @@ def _band_by_band(values: np.ndarray, observed: np.ndarray | None, planes: tuple
     varying = np.mean([model.depends_on_brightness and model.spectra is None for model in own]) >= 0.5
     for band, model in enumerate(own):
         if model.spectra is not None or (model.depends_on_brightness and not varying):
-            own[band] = NoiseModel.white(
-                estimate_sigma(values[..., [band]], None if observed is None else observed[..., [band]])
-            )
+            own[band] = NoiseModel.white(estimate_sigma(*_one_band(values, observed, band)))
     joined = NoiseModel.joined(own)
     if varying or joined.band_sigma.max() > EQUAL_BANDS * joined.band_sigma.min():
         return joined
@@ -157,7 +159,7 @@ def _constant(
         if excess[0] > SHARED * excess[1:].max():
             return _with_spectra(levels, np.multiply.outer(flat.plateau, np.ones_like(flat.powers[0])))
     if bands > 1 and (curves is None or curves.band_sigma.max() > EQUAL_BANDS * curves.band_sigma.min()):
-        own = [estimate_sigma(values[..., [b]], None if observed is None else observed[..., [b]]) for b in range(bands)]
+        own = [estimate_sigma(*_one_band(values, observed, band)) for band in range(bands)]
         if max(own) > (EQUAL_BANDS if curves else 2) * min(own):
             return NoiseModel.white(own)
     sigma = estimate_sigma(values, observed)

@@ -40,11 +40,11 @@ def denoise(problem: Problem, progress: Callback) -> Estimate:
 
 def _families(problem: Problem) -> list[np.ndarray]:
     bands = problem.values.shape[2]
-    if problem.spectra is not None and not np.ptp(problem.spectra, axis=0).any():
-        return list(
-            np.arange(bands)[:, None]
-        )  # equal spectra: these are the bands themselves, not brightness and colour
-    if not 1 < bands < LEAST_BANDS or problem.spectra is not None:
+    if problem.spectra is not None:
+        # Unequal spectra are those of brightness and colour, which belong together. Equal ones are the bands' own.
+        coupled = np.ptp(problem.spectra, axis=0).any()
+        return [np.arange(bands)] if coupled else list(np.arange(bands)[:, None])
+    if not 1 < bands < LEAST_BANDS:
         return [np.arange(bands)]
     tiles = [tile for tile, _ in sample_of(problem.values, None)[:16]]
     details = [gaussian_filter(tile, 1.5, axes=(0, 1)) - gaussian_filter(tile, 4, axes=(0, 1)) for tile in tiles]
